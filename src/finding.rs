@@ -1,0 +1,123 @@
+//! One thing that is wrong with a change. Every text in it has been masked.
+
+use serde::{Deserialize, Serialize};
+
+/// The source that findings of the built-in checks name.
+pub const BUILT_IN: &str = "built-in";
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Suggestion,
+    #[default]
+    Warning,
+    Critical,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Suggestion => "suggestion",
+            Self::Warning => "warning",
+            Self::Critical => "critical",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// Made from the file, the category and the quoted code, so it survives moved lines and new wording.
+    pub id: String,
+    pub severity: Severity,
+    /// `security`, `performance`, `quality`, or the name of another reviewer.
+    pub category: String,
+    pub title: String,
+    /// How it fails.
+    pub description: String,
+    /// Relative to the repository's root. Empty for a finding on the change as a whole.
+    pub file: String,
+    /// On the new side, or on the old side if the file was deleted. `None` if the quote is nowhere.
+    pub line: Option<u32>,
+    pub end_line: Option<u32>,
+    pub code_snippet: String,
+    /// The quoted code is gone from the new side, and `line` is where it stood.
+    pub removed: bool,
+    pub recommendation: String,
+    /// The repository's rule that the change breaks, as it is written there.
+    pub rule: Option<String>,
+    pub patch: Option<Patch>,
+    pub status: Status,
+    /// False if the coordinator could not check it.
+    pub verified: bool,
+    /// The reviewers that raised it, or [`BUILT_IN`].
+    pub sources: Vec<String>,
+    /// The quoted lines with a few around them.
+    pub excerpt: Vec<ExcerptLine>,
+}
+
+impl Finding {
+    pub fn is_built_in(&self) -> bool {
+        self.sources.iter().any(|source| source == BUILT_IN)
+    }
+
+    /// `path:line`, or the path alone.
+    pub fn location(&self) -> String {
+        match self.line {
+            Some(line) => format!("{}:{line}", self.file),
+            None => self.file.clone(),
+        }
+    }
+}
+
+/// How a finding stands to the previous review of the same change.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    New,
+    Open,
+    Fixed,
+}
+
+/// New text for the whole lines `line..=end_line` of the finding's file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Patch {
+    pub line: u32,
+    pub end_line: u32,
+    /// Lines joined by `\n`, with none after the last. Empty deletes the lines.
+    pub replacement: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExcerptLine {
+    /// `None` for a removed line.
+    pub line: Option<u32>,
+    pub text: String,
+    /// Part of the quoted code.
+    pub marked: bool,
+}
+
+/// A finding that was raised and does not count.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dropped {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub dropped_by: DroppedBy,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DroppedBy {
+    /// The coordinator found it wrong or not worth fixing.
+    Coordinator,
+    /// Another finding says the same.
+    Duplicate,
+    /// The team dismissed it.
+    Dismissal,
+}

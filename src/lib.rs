@@ -1,0 +1,9 @@
+//! Reviews a git change with specialist model reviewers and gives one verdict.
+
+#![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+pub mod error;
+pub mod finding;
+pub mod progress;
+pub mod report;
+pub mod settings;

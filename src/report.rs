@@ -1,0 +1,270 @@
+//! The result of a review. Its JSON form is the `--format json` output.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use crate::finding::{Dropped, Finding, Severity};
+use crate::settings::{FailOn, ThinkingLevel, Tier};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub verdict: Verdict,
+    /// Everything that should have been reviewed was. If not, `problems` says why.
+    pub complete: bool,
+    pub summary: String,
+    pub risk_tier: Tier,
+    pub duration_ms: u64,
+    pub config: Config,
+    pub change: ChangeSummary,
+    /// The most severe first.
+    pub findings: Vec<Finding>,
+    /// Findings of the previous review that no longer hold.
+    pub fixed: Vec<Finding>,
+    pub dropped: Vec<Dropped>,
+    pub files: Vec<FileReport>,
+    pub reviewers: Vec<ReviewerReport>,
+    /// `None` if it had nothing to check.
+    pub coordinator: Option<ReviewerReport>,
+    pub triage: Option<TriageReport>,
+    pub total_usage: Usage,
+    /// By `provider/model`.
+    pub usage_by_model: BTreeMap<String, Usage>,
+    /// Why the review is unfinished, each with its next step.
+    pub problems: Vec<String>,
+    /// What a reader should know that does not affect the verdict.
+    pub notes: Vec<String>,
+    /// The caller cancelled the review.
+    pub interrupted: bool,
+    /// Set by a dry run, which reviews nothing.
+    pub estimate: Option<Estimate>,
+    /// The findings' patches as one diff for `git apply`.
+    #[serde(skip)]
+    pub patch: String,
+}
+
+impl Report {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings
+            .iter()
+            .filter(|f| f.severity == severity)
+            .count()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Approved,
+    ApprovedWithComments,
+    MinorIssues,
+    #[default]
+    Incomplete,
+    SignificantConcerns,
+}
+
+impl Verdict {
+    pub fn of(findings: &[Finding], complete: bool) -> Self {
+        let count = |severity| findings.iter().filter(|f| f.severity == severity).count();
+        match (
+            count(Severity::Critical),
+            complete,
+            count(Severity::Warning),
+        ) {
+            (1.., _, _) => Self::SignificantConcerns,
+            (_, false, _) => Self::Incomplete,
+            (_, _, 3..) => Self::MinorIssues,
+            (_, _, 1..) => Self::ApprovedWithComments,
+            _ => Self::Approved,
+        }
+    }
+
+    /// As in the JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approved => "approved",
+            Self::ApprovedWithComments => "approved_with_comments",
+            Self::MinorIssues => "minor_issues",
+            Self::Incomplete => "incomplete",
+            Self::SignificantConcerns => "significant_concerns",
+        }
+    }
+}
+
+/// The settings in force. Never a key.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Config {
+    pub cwd: String,
+    pub diff: String,
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub reviewers: Vec<String>,
+    pub thinking_level: ThinkingLevel,
+    /// Milliseconds.
+    pub timeout: u64,
+    pub concurrency: usize,
+    /// `None` leaves the choice to the command that runs the review.
+    pub fail_on: Option<FailOn>,
+    /// Only the built-in checks ran.
+    pub offline: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChangeSummary {
+    /// What was compared, in words: "main (1a2b3c4) to HEAD (5d6e7f8)".
+    pub description: String,
+    /// Commit ids. `None` for a side that is no commit.
+    pub base: Option<String>,
+    pub head: Option<String>,
+    /// The id of the tree that was reviewed.
+    pub tree: String,
+    /// Uncommitted edits are part of the change.
+    pub uncommitted: bool,
+    /// Untracked files that were left out.
+    pub untracked: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileReport {
+    pub path: String,
+    /// Set if the file was renamed.
+    pub old_path: Option<String>,
+    pub status: FileStatus,
+    /// Always set unless the file was reviewed in the usual way.
+    pub reason: Option<String>,
+    pub added: usize,
+    pub removed: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileStatus {
+    Reviewed,
+    Skipped,
+    #[default]
+    Failed,
+    /// A dry run would have reviewed it.
+    Planned,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReviewerReport {
+    pub reviewer: String,
+    /// What it raised in this run, before the coordinator's check.
+    pub findings: Vec<Finding>,
+    /// `provider/model`.
+    pub model: String,
+    pub usage: Usage,
+    pub duration_ms: u64,
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TriageReport {
+    pub model: String,
+    pub usage: Usage,
+    pub hunks: Vec<TriagedHunk>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TriagedHunk {
+    pub file: String,
+    pub line: u32,
+    /// No reviewer read it.
+    pub cleared: bool,
+    pub tags: Vec<String>,
+    /// Why it went to the reviewers.
+    pub reason: Option<String>,
+}
+
+/// What a review would send and cost, before look-ups and retries.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Estimate {
+    pub batches: Vec<EstimatedBatch>,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EstimatedBatch {
+    pub files: Vec<String>,
+    pub reviewers: Vec<String>,
+    /// The size of one reviewer's request.
+    pub tokens: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// Input that was neither read from the prompt cache nor written to it.
+    pub input_tokens: u64,
+    /// Reasoning included.
+    pub output_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+    pub reasoning_tokens: u64,
+    pub requests: u64,
+    /// Dollars. `None` if a price is unknown.
+    pub cost: Option<f64>,
+}
+
+impl Usage {
+    pub fn prompt_tokens(&self) -> u64 {
+        self.input_tokens
+            .saturating_add(self.cache_read_tokens)
+            .saturating_add(self.cache_write_tokens)
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.prompt_tokens().saturating_add(self.output_tokens)
+    }
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        Self {
+            input_tokens: 0,
+            output_tokens: 0,
+            cache_read_tokens: 0,
+            cache_write_tokens: 0,
+            reasoning_tokens: 0,
+            requests: 0,
+            cost: Some(0.0),
+        }
+    }
+}
+
+impl AddAssign for Usage {
+    // Saturating, because the counts come from a server.
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.cache_read_tokens = self
+            .cache_read_tokens
+            .saturating_add(other.cache_read_tokens);
+        self.cache_write_tokens = self
+            .cache_write_tokens
+            .saturating_add(other.cache_write_tokens);
+        self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
+        self.requests += other.requests;
+        self.cost = self.cost.zip(other.cost).map(|(a, b)| a + b);
+    }
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |mut total, part| {
+            total += part;
+            total
+        })
+    }
+}

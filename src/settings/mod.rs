@@ -1,0 +1,142 @@
+//! What to review and who reviews it. Plain data, and the parsing of the files that hold it.
+
+mod dismissal;
+mod environment;
+mod file;
+mod models;
+mod repository;
+mod reviewer;
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+pub use dismissal::{DISMISSALS_FILE, Dismissal, Dismissals};
+pub use environment::Environment;
+pub use file::{decode, read_text};
+pub use models::{ModelFacts, ModelSettings, ThinkingLevel};
+pub use repository::{REPOSITORY_FILE, RepositorySettings, glob_set};
+pub use reviewer::{REVIEWERS_FOLDER, Reviewer, Scope};
+
+use crate::error::Result;
+
+/// Everything that a review needs. The default reads nothing from the environment.
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// Anywhere inside the repository.
+    pub cwd: PathBuf,
+    /// What `git diff` takes (`REV`, `A..B`, `A...B`, `REV^!`), or `staged` or `unstaged`.
+    pub diff: String,
+    /// Review untracked files too.
+    pub untracked: bool,
+    /// `None` picks them by tier.
+    pub reviewers: Option<Vec<String>>,
+    /// Reviewers that run besides the chosen ones.
+    pub extra_reviewers: Vec<Reviewer>,
+    /// `None` assesses the change.
+    pub risk_tier: Option<Tier>,
+    /// Give every reviewer one whole file at a time.
+    pub per_file: bool,
+    /// Added for every reviewer and the coordinator.
+    pub instructions: Option<String>,
+    /// What the change claims to do. `None` takes the commit messages.
+    pub intent: Option<String>,
+    /// Dismissals besides those in the repository.
+    pub dismissals: Vec<Dismissal>,
+    pub policy_source: PolicySource,
+    pub fail_on: Option<FailOn>,
+    /// Run only the built-in checks.
+    pub offline: bool,
+    /// Estimate, and send nothing.
+    pub dry_run: bool,
+    /// Use nothing from earlier reviews.
+    pub no_cache: bool,
+    /// A file for a JSON Lines trace of requests, replies and usage.
+    pub session_log: Option<PathBuf>,
+    pub models: ModelSettings,
+    /// Where keys come from.
+    pub environment: Environment,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            cwd: ".".into(),
+            diff: "HEAD~1".into(),
+            untracked: false,
+            reviewers: None,
+            extra_reviewers: Vec::new(),
+            risk_tier: None,
+            per_file: false,
+            instructions: None,
+            intent: None,
+            dismissals: Vec::new(),
+            policy_source: PolicySource::WorkTree,
+            fail_on: None,
+            offline: false,
+            dry_run: false,
+            no_cache: false,
+            session_log: None,
+            models: ModelSettings::default(),
+            environment: Environment::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The defaults, under the user's settings file, under the `SWARM_REVIEW_*` variables.
+    pub fn from_env() -> Result<Self> {
+        let environment = Environment::of_process();
+        let from_file = ModelSettings::from_user_file()?;
+        Ok(Self {
+            reviewers: environment.list("REVIEWERS"),
+            risk_tier: environment.choice("RISK_TIER")?,
+            instructions: environment.parsed("INSTRUCTIONS")?,
+            fail_on: environment.choice("FAIL_ON")?,
+            policy_source: match environment.get("CI") {
+                Some(_) => PolicySource::Target,
+                None => PolicySource::WorkTree,
+            },
+            models: ModelSettings::from_environment(&environment)?.over(from_file),
+            environment,
+            ..Self::default()
+        })
+    }
+}
+
+/// Where the repository's settings, reviewers, rules and dismissals are read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PolicySource {
+    WorkTree,
+    /// The commit that the change is aimed at (`A` in `A...B`), so the change has no say.
+    Target,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    #[default]
+    Trivial,
+    Lite,
+    Full,
+}
+
+impl Tier {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trivial => "trivial",
+            Self::Lite => "lite",
+            Self::Full => "full",
+        }
+    }
+}
+
+/// The mildest verdict that fails the run. None of them hides an unfinished review.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    Minor,
+    Significant,
+    Never,
+}

@@ -1,0 +1,152 @@
+//! Who reviews. This is the user's to say, never the repository's.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
+
+use super::Environment;
+use super::file::{parse_toml, read_text};
+use crate::error::Result;
+
+const DEFAULT_TIMEOUT_MS: u64 = 300_000;
+const LONGEST_TIMEOUT_MS: u64 = 365 * 24 * 3_600_000;
+const DEFAULT_TOKEN_BUDGET: u64 = 5_000_000;
+
+/// The user's `config.toml`. Flags and variables fill the same fields.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ModelSettings {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    /// Replaces the URL of `provider`, and of no other.
+    pub base_url: Option<String>,
+    /// The shell command of the `command` provider.
+    pub command: Option<String>,
+    pub thinking_level: Option<ThinkingLevel>,
+    /// Milliseconds per reviewer.
+    pub timeout: Option<NonZeroU64>,
+    pub concurrency: Option<NonZeroUsize>,
+    /// Switches triage on.
+    pub triage_model: Option<String>,
+    /// `provider/model`s that take over, in order, when one stays overloaded.
+    pub fallbacks: Option<Vec<String>>,
+    /// Dollars.
+    pub max_cost: Option<f64>,
+    pub token_budget: Option<u64>,
+    /// A `provider/model` for a reviewer's name or for `coordinator`.
+    pub roles: BTreeMap<String, String>,
+    /// Prices and sizes by `provider/model`, or by the model's name alone.
+    pub models: BTreeMap<String, ModelFacts>,
+}
+
+/// Prices are dollars per million tokens.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ModelFacts {
+    pub input: Option<f64>,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
+    pub output: Option<f64>,
+    /// The context window, in tokens.
+    pub context: Option<u64>,
+    pub max_output: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum ThinkingLevel {
+    Off,
+    Minimal,
+    Low,
+    #[default]
+    Medium,
+    High,
+}
+
+impl ModelSettings {
+    /// `swarm-review/config.toml` in the platform's folder for settings.
+    pub fn user_file() -> Option<PathBuf> {
+        let folders = etcetera::choose_base_strategy().ok()?;
+        Some(
+            folders
+                .config_dir()
+                .join("swarm-review")
+                .join("config.toml"),
+        )
+    }
+
+    pub(super) fn from_user_file() -> Result<Self> {
+        let Some(path) = Self::user_file().filter(|path| path.exists()) else {
+            return Ok(Self::default());
+        };
+        parse_toml(
+            &path.display().to_string(),
+            &read_text(&path)?,
+            |key| match key {
+                "key" | "api-key" | "api_key" | "apiKey" => Some(
+                    "Keys are never read from a file. Export the provider's variable, which `swarm-review providers` names.",
+                ),
+                "reviewers" | "ignore" | "sensitive" | "instructions" | "fail-on" => {
+                    Some("That setting belongs in the repository's .swarm-review/config.toml.")
+                }
+                _ => None,
+            },
+        )
+    }
+
+    pub(super) fn from_environment(environment: &Environment) -> Result<Self> {
+        Ok(Self {
+            provider: environment.parsed("PROVIDER")?,
+            model: environment.parsed("MODEL")?,
+            base_url: environment.parsed("BASE_URL")?,
+            command: environment.parsed("COMMAND")?,
+            thinking_level: environment.choice("THINKING_LEVEL")?,
+            timeout: environment.parsed("TIMEOUT")?,
+            concurrency: environment.parsed("CONCURRENCY")?,
+            triage_model: environment.parsed("TRIAGE_MODEL")?,
+            fallbacks: environment.list("FALLBACKS"),
+            max_cost: environment.parsed("MAX_COST")?,
+            token_budget: environment.parsed("TOKEN_BUDGET")?,
+            ..Self::default()
+        })
+    }
+
+    /// These settings, with `lower` filling the gaps.
+    pub fn over(self, mut lower: Self) -> Self {
+        // A URL or model chosen for one provider must not receive another provider's key.
+        if self.provider.is_some() && lower.provider.is_some() && self.provider != lower.provider {
+            (lower.model, lower.base_url) = (None, None);
+        }
+        lower.roles.extend(self.roles);
+        lower.models.extend(self.models);
+        Self {
+            provider: self.provider.or(lower.provider),
+            model: self.model.or(lower.model),
+            base_url: self.base_url.or(lower.base_url),
+            command: self.command.or(lower.command),
+            thinking_level: self.thinking_level.or(lower.thinking_level),
+            timeout: self.timeout.or(lower.timeout),
+            concurrency: self.concurrency.or(lower.concurrency),
+            triage_model: self.triage_model.or(lower.triage_model),
+            fallbacks: self.fallbacks.or(lower.fallbacks),
+            max_cost: self.max_cost.or(lower.max_cost),
+            token_budget: self.token_budget.or(lower.token_budget),
+            roles: lower.roles,
+            models: lower.models,
+        }
+    }
+
+    pub fn timeout(&self) -> Duration {
+        let millis = self.timeout.map_or(DEFAULT_TIMEOUT_MS, NonZeroU64::get);
+        Duration::from_millis(millis.min(LONGEST_TIMEOUT_MS))
+    }
+
+    pub fn token_budget(&self) -> u64 {
+        self.token_budget.unwrap_or(DEFAULT_TOKEN_BUDGET)
+    }
+}
