@@ -6,4 +6,5 @@ pub mod error;
 pub mod finding;
 pub mod progress;
 pub mod report;
+pub mod secrets;
 pub mod settings;

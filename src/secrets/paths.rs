@@ -1,0 +1,65 @@
+//! Files that hold nothing but secrets, told by their path.
+
+const NAMES: &[&str] = &[
+    ".dockercfg",
+    ".git-credentials",
+    ".htpasswd",
+    ".my.cnf",
+    ".netrc",
+    "_netrc",
+    ".pgpass",
+    "pgpass.conf",
+    ".pypirc",
+    ".s3cfg",
+    ".vault-token",
+    ".dev.vars",
+    ".secrets",
+];
+const PATH_ENDINGS: &[&str] = &[
+    "/.aws/credentials",
+    "/.cargo/credentials",
+    "/.cargo/credentials.toml",
+    "/.docker/config.json",
+    "/.gem/credentials",
+    "/.kube/config",
+];
+const KEY_EXTENSIONS: &[&str] = &[
+    "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "keytab", "kdbx",
+];
+const SSH_KEYS: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// Words that make a file a pattern for the real one.
+const TEMPLATE_WORDS: &[&str] = &[
+    "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults",
+    "schema",
+];
+/// `.env.d.ts` is source, and a name must not be able to keep source from review.
+const SOURCE_EXTENSIONS: &[&str] = &[
+    "c", "cc", "cjs", "cpp", "cs", "cts", "dart", "ex", "exs", "go", "h", "html", "java", "js",
+    "jsx", "kt", "lua", "md", "mjs", "mts", "php", "pl", "ps1", "py", "rb", "rs", "scala", "sh",
+    "svelte", "swift", "ts", "tsx", "vue",
+];
+
+/// Whether the path names a `.env` file, a private key or a file of credentials.
+pub fn is_secret_file(path: &str) -> bool {
+    let path = format!("/{}", path.to_ascii_lowercase());
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let has_word = |words: &[&str]| {
+        name.split(['.', '-', '_'])
+            .any(|word| words.contains(&word))
+    };
+    if SOURCE_EXTENSIONS.contains(&extension) || has_word(TEMPLATE_WORDS) {
+        return false;
+    }
+    let is_env = ["env", "envrc", "flaskenv"].contains(&extension)
+        || [".env.", ".env-", ".env_", ".envrc."]
+            .iter()
+            .any(|start| name.starts_with(start));
+    let is_key = KEY_EXTENSIONS.contains(&extension)
+        || SSH_KEYS.iter().any(|start| name.starts_with(start))
+        || (extension == "pem" && has_word(&["key", "private", "privkey"]));
+    is_env
+        || (is_key && !has_word(&["pub", "public"]))
+        || NAMES.contains(&name)
+        || PATH_ENDINGS.iter().any(|ending| path.ends_with(ending))
+}
