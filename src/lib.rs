@@ -5,6 +5,7 @@
 pub mod error;
 pub mod finding;
 pub mod progress;
+pub mod render;
 pub mod report;
 pub mod secrets;
 pub mod settings;

@@ -1,0 +1,177 @@
+//! GitHub-flavoured Markdown, for a pull request comment.
+
+mod escape;
+
+pub(crate) use escape::{code, fenced, inline, prose};
+
+use super::plain::{verbatim, without_commands};
+use super::sections::sections;
+use super::wording;
+use crate::finding::{Finding, Patch, Severity};
+use crate::report::{Report, Verdict};
+
+/// Extensions that may name a fence's language. Others could be `mermaid`, `math` or `suggestion`.
+const HIGHLIGHTED: &str = "c cc cpp cs css dart go h hpp html java js json jsx kt lua mjs php proto \
+                           py rb rs scala sh sql swift tf toml ts tsx vue xml yaml yml zig";
+
+pub(super) fn render(report: &Report) -> String {
+    let history = wording::history(report);
+    let has_history = history.is_some();
+    let (suggestions, serious): (Vec<&Finding>, Vec<&Finding>) = report
+        .findings
+        .iter()
+        .partition(|finding| finding.severity == Severity::Suggestion);
+
+    let mut blocks = vec![heading(report)];
+    blocks.extend(alert(report));
+    blocks.push(prose(&report.summary));
+    blocks.extend(history);
+    for finding in serious {
+        blocks.push(format!("### {}", finding_title(finding)));
+        blocks.push(finding_facts(finding, has_history));
+        blocks.push(quoted_code(finding));
+        blocks.push(finding_body(finding));
+        blocks.extend(finding.patch.as_ref().map(|patch| diff(finding, patch)));
+    }
+    if !suggestions.is_empty() {
+        let title = wording::counted(suggestions.len(), "suggestion");
+        let items = suggestions.iter().map(|each| suggestion(each, has_history));
+        blocks.push(folded(&title, &list(items)));
+    }
+    for section in sections(report) {
+        let items = list(section.items.iter().map(|item| item.written(code, inline)));
+        blocks.push(if section.important {
+            format!("### {}\n\n{items}", section.title)
+        } else {
+            folded(&section.title, &items)
+        });
+    }
+    blocks.push(footer(report));
+    without_commands(&paragraphs(blocks)) + "\n"
+}
+
+/// The severity and the title, on one line.
+pub(crate) fn finding_title(finding: &Finding) -> String {
+    let severity = match finding.severity {
+        Severity::Critical => "🔴 Critical",
+        Severity::Warning => "🟡 Warning",
+        Severity::Suggestion => "🔵 Suggestion",
+    };
+    format!("{severity}: {}", inline(&finding.title))
+}
+
+/// The failure, the rule and the fix: what is left to say beside the code.
+pub(crate) fn finding_body(finding: &Finding) -> String {
+    paragraphs([
+        prose(&finding.description),
+        labelled("Rule", finding.rule.as_deref().unwrap_or_default()),
+        labelled("Fix", &finding.recommendation),
+    ])
+}
+
+fn heading(report: &Report) -> String {
+    let sign = match report.verdict {
+        _ if report.estimate.is_some() => "📋",
+        Verdict::Approved | Verdict::ApprovedWithComments => "✅",
+        Verdict::MinorIssues => "🟡",
+        Verdict::Incomplete => "⚠️",
+        Verdict::SignificantConcerns => "🔴",
+    };
+    let (verdict, tally) = (wording::verdict(report), wording::tally(report));
+    format!("## {sign} {verdict}: {tally}")
+}
+
+fn alert(report: &Report) -> Option<String> {
+    let problems = wording::problems(report);
+    let mut lines = Vec::from_iter(wording::offline_caveat(report).map(String::from));
+    let kind = if problems.is_empty() {
+        "NOTE"
+    } else {
+        lines.push("**This review is unfinished.**".into());
+        lines.extend(problems.iter().map(|each| format!("- {}", inline(each))));
+        "CAUTION"
+    };
+    (!lines.is_empty()).then(|| format!("> [!{kind}]\n> {}", lines.join("\n> ")))
+}
+
+fn finding_facts(finding: &Finding, has_history: bool) -> String {
+    let mut facts = vec![code(&finding.location()), inline(&finding.category)];
+    let marks = wording::marks(finding, has_history);
+    facts.extend(marks.iter().map(|mark| format!("**{mark}**")));
+    facts.push(format!("id {}", code(&finding.id)));
+    facts.retain(|fact| !fact.is_empty());
+    facts.join(" · ")
+}
+
+fn quoted_code(finding: &Finding) -> String {
+    let marked = finding.excerpt.iter().filter(|line| line.marked);
+    let mut lines: Vec<&str> = marked.map(|line| line.text.as_str()).collect();
+    if lines.is_empty() {
+        lines.extend(finding.code_snippet.lines());
+    }
+    if lines.is_empty() {
+        return String::new();
+    }
+    let lines: Vec<String> = lines.into_iter().map(clipped).collect();
+    let extension = finding.file.rsplit('.').next();
+    let language = HIGHLIGHTED.split(' ').find(|each| Some(*each) == extension);
+    fenced(&textwrap::dedent(&lines.join("\n")), language.unwrap_or(""))
+}
+
+/// One minified line would use up a comment's whole size limit.
+fn clipped(line: &str) -> String {
+    let mut chars = line.chars();
+    let start: String = chars.by_ref().take(300).collect();
+    verbatim(&start) + chars.next().map_or("", |_| "…")
+}
+
+fn diff(finding: &Finding, patch: &Patch) -> String {
+    let old = wording::replaced_lines(finding, patch);
+    let old = old.iter().map(|line| format!("-{}", clipped(&line.text)));
+    let new = patch.replacement.lines();
+    let new = new.map(|line| format!("+{}", clipped(line)));
+    let lines: Vec<String> = old.chain(new).collect();
+    let label = wording::patch_label(patch);
+    format!("{label}\n\n{}", fenced(&lines.join("\n"), "diff"))
+}
+
+fn suggestion(finding: &Finding, has_history: bool) -> String {
+    let lines = [
+        inline(&finding.title),
+        finding_facts(finding, has_history),
+        inline(&wording::explanation(finding)),
+    ];
+    let lines: Vec<String> = lines.into_iter().filter(|line| !line.is_empty()).collect();
+    lines.join("\\\n  ")
+}
+
+fn labelled(label: &str, text: &str) -> String {
+    match prose(text) {
+        text if text.is_empty() => text,
+        // It may open with a fence or a list, which need a line of their own.
+        text if text.contains('\n') => format!("**{label}:**\n\n{text}"),
+        text => format!("**{label}:** {text}"),
+    }
+}
+
+fn footer(report: &Report) -> String {
+    let (compared, scope) = (wording::compared(report), wording::scope(report));
+    let mut lines = vec![format!("swarm-review · {compared} · {scope}")];
+    lines.extend(wording::spending(report));
+    let lines: Vec<String> = lines.iter().map(|line| inline(line)).collect();
+    format!("---\n\n<sub>{}</sub>", lines.join("<br>"))
+}
+
+fn folded(title: &str, body: &str) -> String {
+    format!("<details>\n<summary>{title}</summary>\n\n{body}\n\n</details>")
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    let items: Vec<String> = items.map(|item| format!("- {item}")).collect();
+    items.join("\n")
+}
+
+fn paragraphs(blocks: impl IntoIterator<Item = String>) -> String {
+    let blocks = blocks.into_iter().filter(|block| !block.is_empty());
+    blocks.collect::<Vec<_>>().join("\n\n")
+}

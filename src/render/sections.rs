@@ -1,0 +1,158 @@
+//! The lists that follow the findings in text and Markdown, capped so that a huge change stays readable.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::wording::{counted, dropped_criticals, number};
+use crate::finding::{Dropped, DroppedBy, Finding};
+use crate::report::{Estimate, FileStatus, Report, TriageReport};
+
+const MAX_ITEMS: usize = 20;
+const MAX_PATHS: usize = 8;
+
+pub(super) struct Section {
+    /// Our own words only, so it needs no escaping.
+    pub title: String,
+    /// A reader must see it without unfolding anything.
+    pub important: bool,
+    pub items: Vec<Item>,
+}
+
+/// Some paths, and what is to be said of them. Either may be empty.
+pub(super) struct Item {
+    paths: Vec<String>,
+    text: String,
+}
+
+impl Item {
+    fn new(paths: impl IntoIterator<Item = impl Into<String>>, text: impl Into<String>) -> Self {
+        let paths = paths.into_iter().map(Into::into);
+        Self {
+            paths: paths.filter(|path: &String| !path.is_empty()).collect(),
+            text: text.into(),
+        }
+    }
+
+    fn note(text: impl Into<String>) -> Self {
+        Self::new(None::<String>, text)
+    }
+
+    /// The item on one line, with each part escaped in the format's own way.
+    pub fn written(&self, path: fn(&str) -> String, text: fn(&str) -> String) -> String {
+        let shown = self.paths.iter().take(MAX_PATHS).map(|each| path(each));
+        let mut paths = shown.collect::<Vec<_>>().join(", ");
+        if let more @ 1.. = self.paths.len().saturating_sub(MAX_PATHS) {
+            paths += &format!(" and {} more", number(more as u64));
+        }
+        match (paths.is_empty(), self.text.is_empty()) {
+            (true, _) => text(&self.text),
+            (_, true) => paths,
+            // A colon would be taken into a `path:line` link.
+            _ => format!("{paths} – {}", text(&self.text)),
+        }
+    }
+}
+
+pub(super) fn sections(report: &Report) -> Vec<Section> {
+    let fixed = |finding: &Finding| Item::new([finding.location()], &finding.title);
+    let dismissed = report.dropped.iter();
+    let dismissed = dismissed.filter(|dropped| dropped.dropped_by == DroppedBy::Dismissal);
+    let untracked = &report.change.untracked;
+
+    let mut sections = vec![
+        section("Fixed", report.fixed.iter().map(fixed)),
+        Section {
+            title: "Raised as critical, then dropped by the coordinator".into(),
+            important: true,
+            items: dropped_criticals(report).map(with_reason).collect(),
+        },
+        section("Dismissed", dismissed.map(with_reason)),
+        Section {
+            important: true,
+            ..files(report, FileStatus::Failed, "Not reviewed")
+        },
+        files(report, FileStatus::Skipped, "Skipped"),
+        section(
+            format!(
+                "Untracked, so left out ({})",
+                counted(untracked.len(), "file")
+            ),
+            (!untracked.is_empty()).then(|| Item::new(untracked, "add `--untracked` to review")),
+        ),
+    ];
+    sections.extend(report.estimate.as_ref().map(batches));
+    sections.extend(report.triage.as_ref().map(cleared));
+    sections.push(Section {
+        important: true,
+        ..section("Notes", report.notes.iter().map(Item::note))
+    });
+    sections.retain(|section| !section.items.is_empty());
+    sections
+}
+
+fn section(title: impl Into<String>, items: impl IntoIterator<Item = Item>) -> Section {
+    let mut items = items.into_iter();
+    let mut shown: Vec<Item> = items.by_ref().take(MAX_ITEMS).collect();
+    if let more @ 1.. = items.count() {
+        let more = number(more as u64);
+        shown.push(Item::note(format!(
+            "and {more} more, which `--format json` lists"
+        )));
+    }
+    Section {
+        title: title.into(),
+        important: false,
+        items: shown,
+    }
+}
+
+fn with_reason(dropped: &Dropped) -> Item {
+    let title = dropped.finding.title.trim_end_matches('.');
+    let text = format!("{title}. Reason: {}", dropped.reason);
+    Item::new([dropped.finding.location()], text)
+}
+
+fn files(report: &Report, status: FileStatus, title: &str) -> Section {
+    let files = report.files.iter().filter(|file| file.status == status);
+    let title = format!("{title} ({})", counted(files.clone().count(), "file"));
+    let reasons = files.map(|file| (file.path.clone(), file.reason.clone().unwrap_or_default()));
+    section(title, grouped(reasons))
+}
+
+/// One item for each thing that is said, the largest group first.
+fn grouped(said_of_paths: impl Iterator<Item = (String, String)>) -> Vec<Item> {
+    let mut groups: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (path, text) in said_of_paths {
+        groups.entry(text).or_default().push(path);
+    }
+    let groups = groups.into_iter();
+    let mut items: Vec<Item> = groups.map(|(text, paths)| Item::new(paths, text)).collect();
+    items.sort_by_key(|item| Reverse(item.paths.len()));
+    items
+}
+
+fn cleared(triage: &TriageReport) -> Section {
+    let cleared = triage.hunks.iter().filter(|hunk| hunk.cleared);
+    let title = format!(
+        "Cleared by triage, so read by no reviewer ({} of {})",
+        number(cleared.clone().count() as u64),
+        counted(triage.hunks.len(), "hunk"),
+    );
+    let tags = cleared.map(|hunk| (format!("{}:{}", hunk.file, hunk.line), hunk.tags.join(", ")));
+    section(title, grouped(tags))
+}
+
+fn batches(estimate: &Estimate) -> Section {
+    let title = format!("Would send {}", counted(estimate.batches.len(), "batch"));
+    let items = estimate.batches.iter().map(|batch| {
+        let (tokens, reviewers) = (number(batch.tokens), batch.reviewers.join(", "));
+        Item::new(
+            &batch.files,
+            format!("about {tokens} tokens to {reviewers}"),
+        )
+    });
+    Section {
+        important: true,
+        ..section(title, items)
+    }
+}

@@ -1,0 +1,133 @@
+//! The report for a terminal. The verdict comes last, where the eye rests when the output ends.
+
+mod code;
+mod page;
+
+use owo_colors::Style;
+
+use super::plain::{one_line, verbatim};
+use super::sections::sections;
+use super::{Terminal, wording};
+use crate::finding::{Finding, Severity};
+use crate::report::{Report, Verdict};
+use code::Frame;
+use page::{BOLD, DIM, PLAIN, Page};
+
+const INDENT: (&str, Style) = ("  ", PLAIN);
+const BULLET: (&str, Style) = ("  - ", DIM);
+
+pub(super) fn render(report: &Report, terminal: Terminal) -> String {
+    let has_history = wording::history(report).is_some();
+    let (suggestions, serious): (Vec<&Finding>, Vec<&Finding>) = report
+        .findings
+        .iter()
+        .partition(|finding| finding.severity == Severity::Suggestion);
+
+    let mut page = Page::new(terminal);
+    let compared = one_line(&wording::compared(report));
+    page.hanging(("Change: ", BOLD), &compared, PLAIN);
+    page.hanging(("        ", PLAIN), &one_line(&wording::scope(report)), DIM);
+    page.gap();
+    page.hanging(INDENT, &report.summary, PLAIN);
+    for finding in serious {
+        in_full(&mut page, finding, has_history);
+    }
+    if !suggestions.is_empty() {
+        heading(&mut page, "Suggestions");
+    }
+    for finding in suggestions {
+        folded(&mut page, finding, has_history);
+    }
+    for section in sections(report) {
+        heading(&mut page, &section.title);
+        for item in &section.items {
+            page.hanging(BULLET, &item.written(verbatim, one_line), PLAIN);
+        }
+    }
+    page.gap();
+    for (index, line) in wording::spending(report).iter().enumerate() {
+        let label = if index == 0 { "Usage: " } else { "       " };
+        page.hanging((label, DIM), &one_line(line), DIM);
+    }
+    verdict(&mut page, report);
+    page.finish()
+}
+
+fn heading(page: &mut Page, title: &str) {
+    page.gap();
+    page.hanging(("", PLAIN), title, BOLD);
+}
+
+fn in_full(page: &mut Page, finding: &Finding, has_history: bool) {
+    let accent = match finding.severity {
+        Severity::Critical => BOLD.red(),
+        _ => BOLD.yellow(),
+    };
+    page.gap();
+    let label = format!("{}: ", finding.severity.name());
+    page.hanging((&label, accent), &one_line(&finding.title), BOLD);
+
+    let place = match finding.file.as_str() {
+        "" => "the change as a whole".into(),
+        _ => verbatim(&finding.location()),
+    };
+    // Never wrapped, so that it stays clickable.
+    page.line(&[("  --> ", DIM), (&place, PLAIN.cyan())]);
+    let id = format!("id {}", finding.id);
+    let mut facts = vec![finding.category.as_str(), &id];
+    facts.extend(wording::marks(finding, has_history));
+    page.hanging(("      ", PLAIN), &one_line(&facts.join(" · ")), DIM);
+
+    let frame = Frame::new(finding);
+    page.gap();
+    frame.excerpt(page, accent);
+    for (label, text) in [
+        ("  ", finding.description.as_str()),
+        ("  Rule: ", finding.rule.as_deref().unwrap_or_default()),
+        ("  Fix: ", &finding.recommendation),
+    ] {
+        if !text.trim().is_empty() {
+            page.gap();
+            page.hanging((label, BOLD), text, PLAIN);
+        }
+    }
+    if let Some(patch) = &finding.patch {
+        page.gap();
+        frame.patch(page, patch);
+    }
+}
+
+fn folded(page: &mut Page, finding: &Finding, has_history: bool) {
+    let title = wording::marked_title(finding, has_history);
+    let title = one_line(&format!("{title} (id {})", finding.id));
+    let line = match finding.file.as_str() {
+        "" => title,
+        _ => format!("{} – {title}", verbatim(&finding.location())),
+    };
+    page.hanging(BULLET, &line, PLAIN);
+}
+
+fn verdict(page: &mut Page, report: &Report) {
+    let problems = wording::problems(report);
+    if !problems.is_empty() {
+        page.gap();
+        page.line(&[("THIS REVIEW IS UNFINISHED", BOLD.red())]);
+    }
+    for problem in &problems {
+        page.hanging(("  ! ", BOLD.red()), problem, PLAIN);
+    }
+    let style = match report.verdict {
+        _ if report.estimate.is_some() => BOLD,
+        Verdict::Approved | Verdict::ApprovedWithComments => BOLD.green(),
+        Verdict::MinorIssues => BOLD.yellow(),
+        Verdict::Incomplete | Verdict::SignificantConcerns => BOLD.red(),
+    };
+    page.gap();
+    if let Some(history) = wording::history(report) {
+        page.hanging(("", PLAIN), &history, PLAIN);
+    }
+    page.hanging(("", PLAIN), &wording::outcome(report), style);
+    if let Some(caveat) = wording::offline_caveat(report) {
+        page.hanging(("", PLAIN), caveat, PLAIN.yellow());
+    }
+}

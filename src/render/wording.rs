@@ -1,0 +1,237 @@
+//! The phrases that the formats share. Nothing here is escaped yet.
+
+use crate::finding::{Dropped, DroppedBy, ExcerptLine, Finding, Patch, Severity, Status};
+use crate::report::{Report, Usage, Verdict};
+
+const MAX_PROBLEMS: usize = 10;
+
+/// "1 file", "1,200 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", number(count as u64))
+}
+
+pub(super) fn number(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+pub(super) fn compared(report: &Report) -> String {
+    let change = &report.change;
+    if change.uncommitted && !change.description.contains("uncommitted") {
+        format!("{}, including uncommitted edits", change.description)
+    } else {
+        change.description.clone()
+    }
+}
+
+/// The size of the change and who read it.
+pub(super) fn scope(report: &Report) -> String {
+    let added: u64 = report.files.iter().map(|file| file.added as u64).sum();
+    let removed: u64 = report.files.iter().map(|file| file.removed as u64).sum();
+    let files = counted(report.files.len(), "file");
+    let mut parts = vec![format!("{files}, +{} -{}", number(added), number(removed))];
+    if !report.config.offline && !report.files.is_empty() {
+        parts.push(format!("{} tier", report.risk_tier.name()));
+        parts.push(report.config.reviewers.join(", "));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join(" · ")
+}
+
+/// The verdict in words. A dry run has none.
+pub(super) fn verdict(report: &Report) -> &'static str {
+    match report.verdict {
+        _ if report.estimate.is_some() => "Dry run",
+        Verdict::Approved => "Approved",
+        Verdict::ApprovedWithComments => "Approved with comments",
+        Verdict::MinorIssues => "Minor issues",
+        Verdict::Incomplete => "Incomplete",
+        Verdict::SignificantConcerns => "Significant concerns",
+    }
+}
+
+/// "1 critical, 2 warnings".
+pub(super) fn tally(report: &Report) -> String {
+    let counts: Vec<String> = [Severity::Critical, Severity::Warning, Severity::Suggestion]
+        .into_iter()
+        .map(|severity| (report.count(severity), severity))
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, severity)| counted(count, severity.name()))
+        .collect();
+    match (counts.is_empty(), report.complete) {
+        _ if report.estimate.is_some() => "nothing was sent or reviewed".into(),
+        (true, true) => "no findings".into(),
+        (true, false) => "this is not an approval".into(),
+        (false, true) => counts.join(", "),
+        (false, false) => format!("{} so far", counts.join(", ")),
+    }
+}
+
+/// The verdict and the tally as one sentence.
+pub(super) fn outcome(report: &Report) -> String {
+    format!("{}: {}.", verdict(report), tally(report))
+}
+
+/// What keeps an offline verdict from being taken for a full review's.
+pub(super) fn offline_caveat(report: &Report) -> Option<&'static str> {
+    let caveat = "No model read this change: only the built-in checks ran.";
+    report.config.offline.then_some(caveat)
+}
+
+/// Why the review is unfinished. Never empty if it is.
+pub(super) fn problems(report: &Report) -> Vec<String> {
+    let mut problems: Vec<String> = report.problems.iter().take(MAX_PROBLEMS).cloned().collect();
+    let more = report.problems.len() - problems.len();
+    if more > 0 {
+        let more = counted(more, "more problem");
+        problems.push(format!("And {more}, which `--format json` lists."));
+    }
+    if problems.is_empty() && !report.complete && report.estimate.is_none() {
+        problems.push("Part of the change was not reviewed. Run the review again.".into());
+    }
+    problems
+}
+
+/// How the findings stand to the previous review, if there was one.
+pub(super) fn history(report: &Report) -> Option<String> {
+    let is_open = |finding: &&Finding| finding.status == Status::Open;
+    let open = report.findings.iter().filter(is_open).count();
+    let (new, fixed) = (report.findings.len() - open, report.fixed.len());
+    (open + fixed > 0)
+        .then(|| format!("Since the last review: {new} new, {open} still open, {fixed} fixed."))
+}
+
+/// What a reader should know before trusting a finding or its line.
+pub(super) fn marks(finding: &Finding, has_history: bool) -> Vec<&'static str> {
+    [
+        (has_history && finding.status == Status::New, "new"),
+        (finding.status == Status::Open, "still open"),
+        (finding.removed, "in removed code"),
+        (!finding.verified && !finding.is_built_in(), "unverified"),
+    ]
+    .into_iter()
+    .filter_map(|(applies, mark)| applies.then_some(mark))
+    .collect()
+}
+
+/// The title with its marks, for a finding that gets one line.
+pub(super) fn marked_title(finding: &Finding, has_history: bool) -> String {
+    match marks(finding, has_history).join(", ").as_str() {
+        "" => finding.title.clone(),
+        marks => format!("{} ({marks})", finding.title),
+    }
+}
+
+/// The failure, the rule and the fix as paragraphs, for formats that have one field for them all.
+pub(super) fn explanation(finding: &Finding) -> String {
+    let rule = finding.rule.as_deref().unwrap_or_default();
+    [
+        ("", finding.description.as_str()),
+        ("Rule: ", rule),
+        ("Fix: ", &finding.recommendation),
+    ]
+    .iter()
+    .filter(|(_, text)| !text.trim().is_empty())
+    .map(|(label, text)| format!("{label}{}", text.trim()))
+    .collect::<Vec<_>>()
+    .join("\n\n")
+}
+
+/// The lines that a patch replaces, or none unless the excerpt holds them all.
+pub(super) fn replaced_lines<'a>(finding: &'a Finding, patch: &Patch) -> Vec<&'a ExcerptLine> {
+    let range = patch.line..=patch.end_line;
+    let is_replaced = |line: &&ExcerptLine| line.line.is_some_and(|line| range.contains(&line));
+    let lines: Vec<_> = finding.excerpt.iter().filter(is_replaced).collect();
+    if lines.iter().filter_map(|line| line.line).eq(range) {
+        lines
+    } else {
+        Vec::new()
+    }
+}
+
+pub(super) fn patch_label(patch: &Patch) -> String {
+    let verb = match patch.replacement.as_str() {
+        "" => "Delete",
+        _ => "Replace",
+    };
+    if patch.line == patch.end_line {
+        format!("{verb} line {}:", patch.line)
+    } else {
+        format!("{verb} lines {} to {}:", patch.line, patch.end_line)
+    }
+}
+
+pub(super) fn dropped_criticals(report: &Report) -> impl Iterator<Item = &Dropped> {
+    report.dropped.iter().filter(|dropped| {
+        dropped.dropped_by == DroppedBy::Coordinator
+            && dropped.finding.severity == Severity::Critical
+    })
+}
+
+/// What stands outside the findings and must not go unsaid, for formats that have no sections.
+pub(super) fn cautions(report: &Report) -> Vec<String> {
+    let dropped = dropped_criticals(report).map(
+        |Dropped {
+             finding, reason, ..
+         }| {
+            let what = format!("{} {}", finding.location(), finding.title);
+            let what = what.trim();
+            format!("The coordinator dropped a critical finding: {what}. Its reason: {reason}")
+        },
+    );
+    let dry_run = report.estimate.as_ref().map(|_| outcome(report));
+    let offline = offline_caveat(report).map(String::from);
+    dropped.chain(dry_run).chain(offline).collect()
+}
+
+/// Time, tokens and cost, then a line for each model if there are several.
+pub(super) fn spending(report: &Report) -> Vec<String> {
+    if let Some(estimate) = &report.estimate {
+        let usage = usage(&estimate.usage);
+        return vec![format!("Before look-ups and retries: {usage}")];
+    }
+    let time = duration(report.duration_ms);
+    let total = usage(&report.total_usage);
+    let models = &report.usage_by_model;
+    match models.keys().next() {
+        _ if report.total_usage.requests == 0 && report.total_usage.tokens() == 0 => {
+            vec![format!("{time} · no requests")]
+        }
+        Some(model) if models.len() == 1 => vec![format!("{time} · {model} · {total}")],
+        _ => {
+            let each = models.iter();
+            let each = each.map(|(model, spent)| format!("{model}: {}", usage(spent)));
+            std::iter::once(format!("{time} · {total}"))
+                .chain(each)
+                .collect()
+        }
+    }
+}
+
+fn usage(usage: &Usage) -> String {
+    let cached = match usage.cache_read_tokens {
+        0 => String::new(),
+        cached => format!(" ({} cached)", number(cached)),
+    };
+    let cost = match usage.cost {
+        None => "cost unknown".into(),
+        Some(0.0) => "no cost".into(),
+        Some(..0.0001) => "under $0.0001".into(),
+        Some(cost @ ..0.1) => format!("about ${cost:.4}"),
+        Some(cost) => format!("about ${cost:.2}"),
+    };
+    let (input, output) = (number(usage.prompt_tokens()), number(usage.output_tokens));
+    format!("{input} tokens in{cached}, {output} out · {cost}")
+}
+
+fn duration(ms: u64) -> String {
+    match ms {
+        ..1_000 => format!("{ms} ms"),
+        1_000..60_000 => format!("{}.{} s", ms / 1_000, ms % 1_000 / 100),
+        _ => format!("{} min {} s", ms / 60_000, ms % 60_000 / 1_000),
+    }
+}
