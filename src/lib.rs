@@ -4,6 +4,7 @@
 
 pub mod error;
 pub mod finding;
+pub mod llm;
 pub mod progress;
 pub mod render;
 pub mod report;

@@ -1,0 +1,300 @@
+//! Why an attempt failed, whatever the wire, and what to tell the user.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::call::Failure;
+use super::target::Target;
+use crate::error::Error;
+use crate::secrets::Masker;
+
+const LONGEST_QUOTE: usize = 300;
+
+#[derive(Debug, Clone)]
+pub(super) struct Fault {
+    pub kind: FaultKind,
+    /// Often the server's words, so not to be shown unmasked.
+    detail: String,
+    /// How long the server asks us to wait.
+    pub wait: Option<Duration>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum FaultKind {
+    BadKey,
+    NoCredit,
+    UnknownModel,
+    Redirected,
+    Certificate,
+    NoProgram,
+    RateLimit,
+    /// An overload, a server error, or a stream that broke off.
+    Passing,
+    Unreachable,
+    Empty,
+    ProgramFailed,
+    Overflow,
+    OutputCap,
+    Endless,
+    Refused,
+    /// Holds the whole complaint in lower case, which may name a parameter.
+    BadRequest(String),
+    TimedOut,
+}
+
+const NO_CREDIT: &[&str] = &[
+    "insufficient_quota",
+    "billing_error",
+    "credit_balance",
+    "credit balance",
+    "insufficient balance",
+    "spend_limit",
+    "perday",
+];
+const RATE_LIMIT: &[&str] = &["rate_limit", "resource_exhausted", "slow_down"];
+const OVERFLOW: &[&str] = &[
+    "context_length_exceeded",
+    "context size",
+    "context window",
+    "context length",
+    "exceeds the maximum number of tokens",
+    "input is too long",
+    "input token count",
+    "maximum prompt length",
+    "prompt is too long",
+    "prompt too long",
+    "range of input length",
+    "reduce the length",
+    "request_too_large",
+];
+const REFUSED: &[&str] = &[
+    "content_filter",
+    "content_policy",
+    "cyber_policy",
+    "flagged",
+    "invalid_prompt",
+    "moderation",
+];
+const BAD_KEY: &[&str] = &[
+    "api_key_invalid",
+    "authentication_error",
+    "incorrect api key",
+    "invalid_api_key",
+];
+const UNKNOWN_MODEL: &[&str] = &[
+    "invalid model",
+    "model not exist",
+    "model not found",
+    "model_not_found",
+    "not a valid model",
+    "unknown model",
+];
+
+impl FaultKind {
+    pub fn saying(self, detail: impl Into<String>) -> Fault {
+        Fault {
+            kind: self,
+            detail: detail.into(),
+            wait: None,
+        }
+    }
+
+    fn of(status: u16, body: &str) -> Self {
+        let body = body.to_lowercase();
+        let says = |words: &[&str]| words.iter().any(|word| body.contains(word));
+        match status {
+            300..=399 => Self::Redirected,
+            401 => Self::BadKey,
+            // OpenRouter's answer to many requests at once.
+            402 if says(&["in_flight_budget"]) => Self::RateLimit,
+            402 => Self::NoCredit,
+            413 => Self::Overflow,
+            _ if says(NO_CREDIT) => Self::NoCredit,
+            // More than a whole minute's allowance, so waiting cannot help.
+            429 if says(&["request too large"]) => Self::Overflow,
+            429 => Self::RateLimit,
+            _ if says(RATE_LIMIT) => Self::RateLimit,
+            _ if says(OVERFLOW) => Self::Overflow,
+            _ if says(REFUSED) => Self::Refused,
+            _ if status == 403 || says(BAD_KEY) => Self::BadKey,
+            _ if matches!(status, 404 | 405 | 410) || says(UNKNOWN_MODEL) => Self::UnknownModel,
+            407 => Self::Unreachable,
+            408 | 409 | 500.. => Self::Passing,
+            _ => Self::BadRequest(body),
+        }
+    }
+}
+
+impl From<FaultKind> for Fault {
+    fn from(kind: FaultKind) -> Self {
+        kind.saying("")
+    }
+}
+
+impl Fault {
+    pub fn of_response(status: u16, body: &str) -> Self {
+        let json: Value = serde_json::from_str(body).unwrap_or_default();
+        let json = json.get(0).unwrap_or(&json);
+        let error = json.get("error").unwrap_or(json);
+        let detail = match message(error).unwrap_or(body).trim() {
+            "" => format!("HTTP {status}"),
+            words => format!("HTTP {status}: {words}"),
+        };
+        Self {
+            kind: FaultKind::of(status, body),
+            detail,
+            wait: retry_delay(error),
+        }
+    }
+
+    /// An error object that came with HTTP 200.
+    pub fn in_stream(error: &Value) -> Self {
+        let body = error.to_string();
+        let code = error["code"].as_u64().and_then(|c| u16::try_from(c).ok());
+        let status = match code {
+            Some(status @ 400..=599) => status,
+            _ if body.contains("invalid_request") => 400,
+            _ => 500,
+        };
+        Self {
+            kind: FaultKind::of(status, &body),
+            detail: message(error).unwrap_or(&body).to_owned(),
+            wait: retry_delay(error),
+        }
+    }
+
+    pub fn of_program(status: impl std::fmt::Display, output: &str) -> Self {
+        let kind = match FaultKind::of(500, output) {
+            FaultKind::Overflow => FaultKind::Overflow,
+            _ => FaultKind::ProgramFailed,
+        };
+        // A program's last words are those that say what went wrong.
+        let lines = output.lines().filter(|line| !line.trim().is_empty());
+        let mut last: Vec<&str> = lines.rev().take(3).collect();
+        last.reverse();
+        kind.saying(format!("{status} {}", last.join("\n")))
+    }
+
+    pub fn explain(&self, target: &Target, masker: &Masker) -> Failure {
+        let (failure, what, next_step): (fn(Error) -> Failure, _, _) = match &self.kind {
+            FaultKind::BadKey => {
+                let variables = target.provider.key_variables.join(" or ");
+                let next_step = format!("Set {variables} to a key that may use this model.");
+                let cause = self.cause(target, "did not accept the key", masker);
+                return Failure::Fatal(Error::new(cause, next_step));
+            }
+            FaultKind::NoCredit => (
+                Failure::Fatal,
+                "has no credit or quota left for this key",
+                "Add credit or raise the limit at the provider, or choose another with --provider.",
+            ),
+            FaultKind::UnknownModel => (
+                Failure::Fatal,
+                "was not found",
+                "Check the name in --model against the provider's list, and --base-url if you set it: most end in /v1.",
+            ),
+            FaultKind::Redirected => (
+                Failure::Fatal,
+                "redirects to another host, where neither the key nor the code is sent",
+                "If you trust that host, name it in --base-url.",
+            ),
+            FaultKind::Certificate => (
+                Failure::Fatal,
+                "has no certificate that this machine trusts",
+                "Install the system's CA certificates, or set SSL_CERT_FILE to those of your server or proxy.",
+            ),
+            FaultKind::NoProgram => (
+                Failure::Fatal,
+                "could not be started",
+                "Check --command. It runs in an empty folder, so name a program on PATH or give its full path.",
+            ),
+            FaultKind::RateLimit => (
+                Failure::Failed,
+                "stayed rate limited",
+                "Try again later, lower --concurrency, or name another model in `fallbacks`.",
+            ),
+            FaultKind::Passing => (
+                Failure::Failed,
+                "kept failing",
+                "Try again later, or name another model in `fallbacks`.",
+            ),
+            FaultKind::Unreachable => (
+                Failure::Failed,
+                "could not be reached",
+                "Check that the server is up, and check --base-url, the network and any proxy.",
+            ),
+            FaultKind::Empty => (
+                Failure::Failed,
+                "gave an empty reply",
+                "Try again, or choose another model.",
+            ),
+            FaultKind::ProgramFailed => (
+                Failure::Failed,
+                "failed",
+                "Run the command by hand, with a question on stdin, to see why.",
+            ),
+            FaultKind::Overflow => (
+                Failure::Overflow,
+                "has too small a context for the request",
+                "Choose a model with a larger context, or raise the server's (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+            ),
+            FaultKind::OutputCap => (
+                Failure::OutputCap,
+                "reached its output limit before it had answered",
+                "Lower --thinking-level, or choose a model with more room.",
+            ),
+            FaultKind::Endless => (
+                Failure::OutputCap,
+                "wrote a reply over the size limit",
+                "The model is probably repeating itself. Try again, or choose a stronger one.",
+            ),
+            FaultKind::Refused => (
+                Failure::Refused,
+                "refused to answer",
+                "Choose another model for this change.",
+            ),
+            FaultKind::BadRequest(_) => (
+                Failure::Failed,
+                "rejected the request",
+                "Check --provider and --model. --session-log records each attempt.",
+            ),
+            FaultKind::TimedOut => (
+                Failure::Failed,
+                "timed out",
+                "Raise --timeout, lower --thinking-level, or try again later.",
+            ),
+        };
+        failure(Error::new(self.cause(target, what, masker), next_step))
+    }
+
+    fn cause(&self, target: &Target, what: &str, masker: &Masker) -> String {
+        let id = target.profile.id();
+        // Masked before it is cut, because half a key is no longer recognised.
+        let detail = masker.mask(&self.detail);
+        let words = detail.split(|c: char| c.is_whitespace() || c.is_control());
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        let quote: String = words.join(" ").chars().take(LONGEST_QUOTE).collect();
+        match quote.trim_end_matches('.') {
+            "" => format!("{id} {what}"),
+            quote => format!("{id} {what} ({quote})"),
+        }
+    }
+}
+
+fn message(error: &Value) -> Option<&str> {
+    [&error["message"], &error["detail"], error]
+        .into_iter()
+        .find_map(Value::as_str)
+}
+
+/// Gemini's wait hint.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let details = error["details"].as_array()?;
+    let delay = details.iter().find_map(|d| d["retryDelay"].as_str())?;
+    seconds(delay.strip_suffix('s')?)
+}
+
+pub(super) fn seconds(number: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(number.trim().parse().ok()?).ok()
+}

@@ -1,0 +1,158 @@
+//! One model at one provider, and what the run has learnt of it.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::time::Instant;
+
+use super::catalog::{Facts, Price};
+use super::choice::Choice;
+use super::command::Program;
+use super::http::Endpoint;
+use super::parameters::{Parameter, Parameters};
+use super::provider::{Cache, Kind, Provider};
+use crate::error::{Error, Result};
+use crate::report::Usage;
+use crate::secrets::Masker;
+use crate::settings::{Environment, ModelSettings};
+
+/// Providers count the cap against rate limits, so the first request does not ask for all there is.
+const FIRST_CAP: u64 = 32_000;
+const LARGEST_CAP: u64 = 128_000;
+
+#[derive(Debug, Clone)]
+pub struct Profile {
+    pub provider: String,
+    pub model: String,
+    pub context_tokens: Option<u64>,
+    /// The least prefix, in tokens, for which starting one request first lets its siblings read
+    /// the cache. `None` where waiting cannot pay.
+    pub min_cached_prefix: Option<u64>,
+    /// All that decides its answers, for cache keys. Never a key.
+    pub identity: String,
+    price: Option<Price>,
+}
+
+impl Profile {
+    /// `provider/model`
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.provider, self.model)
+    }
+
+    /// Dollars, if the price is known.
+    pub fn cost(&self, usage: &Usage) -> Option<f64> {
+        self.price.map(|price| price.cost(usage))
+    }
+}
+
+pub(super) enum Backend {
+    Http(Box<Endpoint>),
+    Command(Program),
+}
+
+pub(super) struct Target {
+    pub provider: &'static Provider,
+    pub profile: Profile,
+    pub backend: Backend,
+    max_output: Option<u64>,
+    learnt: Mutex<Learnt>,
+}
+
+/// Shared by every call to the model.
+pub(super) struct Learnt {
+    pub parameters: Parameters,
+    /// Set by a rate limit.
+    pub paused_until: Instant,
+    /// A call has given up on it, so others try their fallbacks first.
+    pub down: bool,
+}
+
+impl Target {
+    pub fn new(
+        choice: Choice,
+        base_url: Option<&str>,
+        settings: &ModelSettings,
+        environment: &Environment,
+        masker: &Masker,
+    ) -> Result<Self> {
+        let Choice { provider, model } = choice;
+        let facts = Facts::of(provider.name, &model, settings)?;
+        let (backend, place) = if provider.kind == Kind::Command {
+            let line = command_line(settings)?;
+            let place = masker.mask(line).to_string();
+            (Backend::Command(Program::new(line)), place)
+        } else {
+            let endpoint = Endpoint::new(provider, &model, base_url, environment)?;
+            let place = endpoint.address();
+            (Backend::Http(Box::new(endpoint)), place)
+        };
+
+        // Claude caches only what is marked, whoever serves it.
+        let is_claude = model.contains("claude") && provider.needs_key();
+        let cache = match provider.cache {
+            Cache::Unknown if is_claude => Cache::Marked(1024),
+            cache => cache,
+        };
+        let mut parameters = Parameters::all();
+        for (parameter, unwanted) in [
+            (Parameter::Schema, provider.schemaless),
+            (Parameter::NoThinking, facts.always_thinks),
+            (Parameter::CacheMarks, !matches!(cache, Cache::Marked(_))),
+        ] {
+            if unwanted {
+                parameters = parameters.without(parameter);
+            }
+        }
+
+        let level = settings.thinking_level.unwrap_or_default();
+        Ok(Self {
+            provider,
+            profile: Profile {
+                identity: format!("{}/{model} at {place}, thinking {level:?}", provider.name),
+                provider: provider.name.to_owned(),
+                model,
+                context_tokens: facts.context,
+                min_cached_prefix: match cache {
+                    Cache::Unknown => None,
+                    Cache::Automatic(tokens) | Cache::Marked(tokens) => Some(tokens),
+                },
+                price: facts.price,
+            },
+            backend,
+            max_output: facts.max_output,
+            learnt: Mutex::new(Learnt {
+                parameters,
+                paused_until: Instant::now(),
+                down: false,
+            }),
+        })
+    }
+
+    pub fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` leaves the cap to the server, which knows better than we do.
+    pub fn first_cap(&self) -> Option<u64> {
+        self.max_output.map(|most| most.min(FIRST_CAP))
+    }
+
+    /// A cap with more room, if there is any, for a reply that was cut off after `written` tokens.
+    pub fn larger_cap(&self, cap: Option<u64>, written: u64) -> Option<u64> {
+        let larger = match (self.provider.kind, self.max_output) {
+            (Kind::Command, _) | (Kind::Local, None) => return None,
+            (_, Some(most)) => most.min(LARGEST_CAP),
+            (_, None) => 2 * FIRST_CAP,
+        };
+        (larger > cap.unwrap_or(written)).then_some(larger)
+    }
+}
+
+fn command_line(settings: &ModelSettings) -> Result<&str> {
+    let line = settings.command.as_deref();
+    line.filter(|line| !line.trim().is_empty()).ok_or_else(|| {
+        Error::new(
+            "the provider `command` has no program to run",
+            "Add `--command PROGRAM`. It gets the prompt on stdin and writes the reply to stdout.",
+        )
+    })
+}
