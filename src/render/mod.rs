@@ -8,6 +8,8 @@ pub(crate) mod markdown;
 mod plain;
 mod sarif;
 mod sections;
+#[cfg(test)]
+mod tests;
 mod text;
 mod wording;
 

@@ -88,7 +88,8 @@ fn split_at_code_span(text: &str) -> Option<(&str, &str, &str)> {
     let inside = opened.trim_start_matches('`');
     let ticks = opened.strip_suffix(inside)?;
     let (span, after) = inside.split_once(ticks)?;
-    Some((before, span.trim(), after))
+    // Leaving out an empty span would join what stands around it.
+    Some((before, span.trim(), after)).filter(|(_, span, _)| !span.is_empty())
 }
 
 /// Holds code back until text follows, because the backticks of two adjacent spans would run together.
@@ -187,6 +188,7 @@ mod tests {
             ("a\n===\n# b\n> c\n~~~", "a\n\\===\n\\# b\n\\> c\n\\~\\~\\~"),
             ("- - 1) a\n    b", "- \\- 1) a\nb"),
             ("`a`@b` <i>", r"`` a@b` `` \<i>"),
+            ("#` `1", "`` #` `` `` `1 ``"),
             ("<`a@b.c>`", r"\<`a@b.c>`"),
             ("```suggestion\n@a", "```\n@a\n```"),
             ("````\n```\n````\n<b>", "````\n```\n````\n\\<b>"),

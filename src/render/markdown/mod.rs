@@ -87,7 +87,7 @@ fn alert(report: &Report) -> Option<String> {
     let kind = if problems.is_empty() {
         "NOTE"
     } else {
-        lines.push("**This review is unfinished.**".into());
+        lines.push("**This review is unfinished.**\n>".into());
         lines.extend(problems.iter().map(|each| format!("- {}", inline(each))));
         "CAUTION"
     };

@@ -73,10 +73,12 @@ fn in_full(page: &mut Page, finding: &Finding, has_history: bool) {
     };
     // Never wrapped, so that it stays clickable.
     page.line(&[("  --> ", DIM), (&place, PLAIN.cyan())]);
-    let id = format!("id {}", finding.id);
-    let mut facts = vec![finding.category.as_str(), &id];
-    facts.extend(wording::marks(finding, has_history));
-    page.hanging(("      ", PLAIN), &one_line(&facts.join(" · ")), DIM);
+    let facts = format!(
+        "{} · {}",
+        finding.category,
+        id_and_marks(finding, has_history)
+    );
+    page.hanging(("      ", PLAIN), &one_line(&facts), DIM);
 
     let frame = Frame::new(finding);
     page.gap();
@@ -98,13 +100,23 @@ fn in_full(page: &mut Page, finding: &Finding, has_history: bool) {
 }
 
 fn folded(page: &mut Page, finding: &Finding, has_history: bool) {
-    let title = wording::marked_title(finding, has_history);
-    let title = one_line(&format!("{title} (id {})", finding.id));
+    let title = one_line(&format!(
+        "{} ({})",
+        finding.title,
+        id_and_marks(finding, has_history)
+    ));
     let line = match finding.file.as_str() {
         "" => title,
         _ => format!("{} – {title}", verbatim(&finding.location())),
     };
     page.hanging(BULLET, &line, PLAIN);
+}
+
+fn id_and_marks(finding: &Finding, has_history: bool) -> String {
+    let marks = wording::marks(finding, has_history).into_iter();
+    marks.fold(format!("id {}", finding.id), |text, mark| {
+        text + " · " + mark
+    })
 }
 
 fn verdict(page: &mut Page, report: &Report) {
