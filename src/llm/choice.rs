@@ -7,10 +7,15 @@ use super::providers::{self, OPENAI_COMPATIBLE, PROVIDERS};
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::{Environment, ModelSettings};
 
+/// These start the whole names of models, such as `openrouter/auto`.
+const OWN_NAMES: [&str; 3] = ["openrouter/", "nvidia/", "groq/compound"];
+
 #[derive(Clone)]
 pub(super) struct Choice {
     pub provider: &'static Provider,
     pub model: String,
+    /// The base URL in the settings is that provider's, and no other's.
+    pub is_main_provider: bool,
 }
 
 impl Choice {
@@ -24,20 +29,11 @@ impl Choice {
         if let Some(name) = &settings.provider {
             return Ok((Self::at(providers::named(name)?, model)?, None));
         }
-        let keyed = with_keys(environment);
-        let sole = match keyed[..] {
-            [(provider, _)] => Some(provider),
-            _ => None,
-        };
-        if let Some(model) = model
-            && let Some(provider) = provider_in(model, sole, environment)?
+        let (provider, chosen_by) = implied(settings, model, environment)?;
+        if let Some((variable, _)) = provider.key(environment).filter(|_| provider.needs_key())
+            && settings.base_url.as_deref().is_some_and(is_elsewhere)
         {
-            return Ok((Self::at(provider, Some(model))?, None));
-        }
-        match (&keyed[..], settings.base_url.as_deref()) {
-            ([], Some(_)) => Ok((Self::at(providers::named(OPENAI_COMPATIBLE)?, model)?, None)),
-            ([], None) => Err(no_model(settings)),
-            ([(provider, variable)], Some(url)) if !is_this_machine(url) => Err(Error::new(
+            return Err(Error::new(
                 format!(
                     "a base URL is set but no provider is named, so {variable} is not sent there"
                 ),
@@ -45,10 +41,9 @@ impl Choice {
                     "Add `--provider {}` to send that key, or `--provider {OPENAI_COMPATIBLE}` not to.",
                     provider.name
                 ),
-            )),
-            ([(provider, variable)], _) => Ok((Self::at(provider, model)?, Some(variable))),
-            (several, _) => Err(several_keys(several)),
+            ));
         }
+        Ok((Self::at(provider, model)?, chosen_by))
     }
 
     /// A role's or a fallback's model. With no provider in its name, it is this one's provider's.
@@ -56,11 +51,18 @@ impl Choice {
         if name == self.model {
             return Ok(self.clone());
         }
-        if let Some(provider) = providers::find(name)? {
-            return Self::at(provider, None);
-        }
-        let provider = provider_in(name, Some(self.provider), environment)?;
-        Self::at(provider.unwrap_or(self.provider), Some(name))
+        let choice = match providers::find(name)? {
+            Some(provider) => Self::at(provider, None)?,
+            None => {
+                let at_gateway = self.provider.kind == Kind::Gateway;
+                let provider = provider_in(name, at_gateway, environment)?;
+                Self::at(provider.unwrap_or(self.provider), Some(name))?
+            }
+        };
+        Ok(Self {
+            is_main_provider: choice.provider.name == self.provider.name,
+            ..choice
+        })
     }
 
     fn at(provider: &'static Provider, model: Option<&str>) -> Result<Self> {
@@ -77,21 +79,43 @@ impl Choice {
         Ok(Self {
             provider,
             model: model.to_owned(),
+            is_main_provider: true,
         })
     }
 }
 
+/// The provider when none is named: the one in the model's name, or else the one whose key is set.
+fn implied(
+    settings: &ModelSettings,
+    model: Option<&str>,
+    environment: &Environment,
+) -> Result<(&'static Provider, Option<&'static str>)> {
+    let keyed = with_keys(environment);
+    let usual = match keyed[..] {
+        [(provider, variable)] => Ok((provider, Some(variable))),
+        [] if settings.base_url.is_some() => Ok((providers::named(OPENAI_COMPATIBLE)?, None)),
+        [] => Err(no_model(settings)),
+        _ => Err(several_keys(&keyed)),
+    };
+    let at_gateway = usual
+        .as_ref()
+        .is_ok_and(|(provider, _)| provider.kind != Kind::Maker);
+    match provider_in(model.unwrap_or_default(), at_gateway, environment)? {
+        Some(provider) => Ok((provider, None)),
+        None => usual,
+    }
+}
+
 /// The provider that `provider/model` names. But `deepseek/…` is also how a gateway names a model,
-/// so the `usual` provider keeps the name if it is a gateway and DeepSeek's own key is not set.
+/// so at a gateway the name means DeepSeek itself only if DeepSeek's key is set.
 fn provider_in(
     name: &str,
-    usual: Option<&Provider>,
+    at_gateway: bool,
     environment: &Environment,
 ) -> Result<Option<&'static Provider>> {
     let Some((start, _)) = name.split_once('/') else {
         return Ok(None);
     };
-    let at_gateway = usual.is_some_and(|provider| provider.kind == Kind::Gateway);
     Ok(providers::find(start)?.filter(|provider| {
         !at_gateway || !provider.needs_key() || provider.key(environment).is_some()
     }))
@@ -99,8 +123,11 @@ fn provider_in(
 
 fn without_provider<'a>(provider: &Provider, name: &'a str) -> &'a str {
     match name.split_once('/') {
-        // `openrouter/auto` and `nvidia/nemotron` are whole names of models.
-        Some((_, rest)) if provider.kind == Kind::Gateway && !rest.contains('/') => name,
+        Some((_, rest))
+            if !rest.contains('/') && OWN_NAMES.iter().any(|own| name.starts_with(own)) =>
+        {
+            name
+        }
         Some((start, rest)) if start == provider.name => rest,
         _ => name,
     }
@@ -121,9 +148,9 @@ fn with_keys(environment: &Environment) -> Vec<(&'static Provider, &'static str)
     keyed
 }
 
-fn is_this_machine(url: &str) -> bool {
+fn is_elsewhere(url: &str) -> bool {
     Url::parse(url)
-        .is_ok_and(|url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")))
+        .is_ok_and(|url| !matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")))
 }
 
 fn no_model(settings: &ModelSettings) -> Error {

@@ -1,8 +1,9 @@
 //! Talking to models: masked text goes in, and a whole reply or a named failure comes out.
 //!
-//! `choice` turns the settings into `Target`s. `Models::ask` tries them in turn, one attempt at a
-//! time, over `http` and a `wire` or through a `command`. The `ledger` counts every attempt.
+//! `choice` turns the settings into `Target`s. `Models::ask` tries them in turn, and `attempts`
+//! retries each, over `http` and a `wire` or through a `command`. The `ledger` counts every attempt.
 
+mod attempts;
 mod call;
 mod catalog;
 mod choice;

@@ -47,6 +47,14 @@ const MENTIONS: &[(Parameter, &[&str])] = &[
     (Parameter::Cap, CAP),
 ];
 
+/// Those that a server is most likely to reject without saying which.
+const EXTRAS: [Parameter; 4] = [
+    Parameter::CacheMarks,
+    Parameter::Thinking,
+    Parameter::Schema,
+    Parameter::JsonMode,
+];
+
 /// The parameters that a request may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Parameters(u8);
@@ -54,10 +62,6 @@ pub(super) struct Parameters(u8);
 impl Parameters {
     pub fn all() -> Self {
         Self(u8::MAX)
-    }
-
-    pub fn none() -> Self {
-        Self(0)
     }
 
     pub fn has(self, parameter: Parameter) -> bool {
@@ -73,13 +77,13 @@ impl Parameters {
     }
 
     /// What to send after this complaint: without the parameter that it names or, if it names
-    /// none, without any. `changes` says whether that makes a different request.
+    /// none, without the extras. `changes` says whether that makes a different request.
     pub fn after(self, complaint: &str, changes: impl Fn(Self) -> bool) -> Option<Self> {
         MENTIONS
             .iter()
             .filter(|(_, words)| words.iter().any(|word| complaint.contains(word)))
             .map(|(parameter, _)| self.without(*parameter))
-            .chain([Self::none()])
+            .chain([EXTRAS.into_iter().fold(self, Self::without)])
             .find(|fewer| changes(*fewer))
     }
 }

@@ -25,6 +25,8 @@ pub struct Provider {
     /// It has JSON mode but takes no schema.
     pub(super) schemaless: bool,
     pub(super) cache: Cache,
+    /// It cuts a prompt to fit its context, and does not say so.
+    pub(super) cuts_prompts: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -134,6 +136,7 @@ impl Provider {
             thinking: Thinking::Effort,
             schemaless: false,
             cache: Cache::Unknown,
+            cuts_prompts: false,
         }
     }
 
@@ -174,6 +177,11 @@ impl Provider {
 
     pub(super) const fn schemaless(mut self) -> Self {
         self.schemaless = true;
+        self
+    }
+
+    pub(super) const fn cuts_prompts(mut self) -> Self {
+        self.cuts_prompts = true;
         self
     }
 

@@ -26,15 +26,20 @@ pub static PROVIDERS: &[Provider] = &[
 
     Provider::new(Local, "llama.cpp", OWN_KEY, chat("http://localhost:8080/v1"))
         .model("default").thinking(Thinking::TemplateFlag).cache(Automatic(256)),
-    Provider::new(Local, "lmstudio", OWN_KEY, chat("http://localhost:1234/v1")),
-    Provider::new(Local, "ollama", OWN_KEY, chat("http://localhost:11434/v1")),
+    Provider::new(Local, "lmstudio", OWN_KEY, chat("http://localhost:1234/v1")).cuts_prompts(),
+    Provider::new(Local, "ollama", OWN_KEY, chat("http://localhost:11434/v1")).cuts_prompts(),
     Provider::new(Local, "vllm", OWN_KEY, chat("http://localhost:8000/v1"))
         .thinking(Thinking::TemplateFlag).cache(Automatic(256)),
     Provider::new(Custom, OPENAI_COMPATIBLE, OWN_KEY, chat("")).cache(Automatic(1024)),
     Provider::new(Command, "command", &[], chat("")).model("default"),
 
     Provider::new(Maker, "amazon-bedrock", &["AWS_BEARER_TOKEN_BEDROCK"], chat("https://bedrock-runtime.{AWS_REGION}.amazonaws.com/openai/v1"))
-        .routes(&[("anthropic.", anthropic("https://bedrock-mantle.{AWS_REGION}.api.aws/anthropic"))])
+        .routes(&[
+            ("anthropic.", anthropic("https://bedrock-mantle.{AWS_REGION}.api.aws/anthropic")),
+            ("eu.anthropic.", anthropic("https://bedrock-runtime.{AWS_REGION}.amazonaws.com/anthropic")),
+            ("global.anthropic.", anthropic("https://bedrock-runtime.{AWS_REGION}.amazonaws.com/anthropic")),
+            ("us.anthropic.", anthropic("https://bedrock-runtime.{AWS_REGION}.amazonaws.com/anthropic")),
+        ])
         .key_header("authorization", "Bearer ").only_if_named(),
     Provider::new(Maker, "ant-ling", &["ANT_LING_API_KEY"], chat("https://api.ant-ling.com/v1")),
     Provider::new(Maker, "azure", &["AZURE_OPENAI_API_KEY"], responses("https://{AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com/openai/v1"))

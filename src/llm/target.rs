@@ -69,19 +69,18 @@ pub(super) struct Learnt {
 impl Target {
     pub fn new(
         choice: Choice,
-        base_url: Option<&str>,
         settings: &ModelSettings,
         environment: &Environment,
         masker: &Masker,
     ) -> Result<Self> {
-        let Choice { provider, model } = choice;
-        let facts = Facts::of(provider.name, &model, settings)?;
+        let (provider, model) = (choice.provider, &choice.model);
+        let facts = Facts::of(provider.name, model, settings)?;
         let (backend, place) = if provider.kind == Kind::Command {
             let line = command_line(settings)?;
             let place = masker.mask(line).to_string();
             (Backend::Command(Program::new(line)), place)
         } else {
-            let endpoint = Endpoint::new(provider, &model, base_url, environment)?;
+            let endpoint = Endpoint::new(&choice, settings.base_url.as_deref(), environment)?;
             let place = endpoint.address();
             (Backend::Http(Box::new(endpoint)), place)
         };
@@ -109,7 +108,7 @@ impl Target {
             profile: Profile {
                 identity: format!("{}/{model} at {place}, thinking {level:?}", provider.name),
                 provider: provider.name.to_owned(),
-                model,
+                model: choice.model,
                 context_tokens: facts.context,
                 min_cached_prefix: match cache {
                     Cache::Unknown => None,

@@ -6,19 +6,22 @@ const BYTES_PER_TOKEN: usize = 4;
 /// No model has a smaller context. A lower count is a gateway's placeholder.
 const SMALLEST_CONTEXT: u64 = 1024;
 /// How far from its context size a server's count lands when it cuts a prompt to fit.
-const CUT_MARGIN: u64 = 4;
+const CUT_MARGIN: u64 = 2;
 
 pub fn estimate_tokens(text_bytes: usize) -> u64 {
     text_bytes.div_ceil(BYTES_PER_TOKEN) as u64
 }
 
 /// Whether a server that counted this many tokens has dropped part of the prompt.
-/// `cuts_to_fit` is for servers that are known to do so.
-pub(super) fn was_truncated(prompt: &Prompt, counted: u64, cuts_to_fit: bool) -> bool {
+/// One that `cuts_prompts` gets less benefit of the doubt.
+pub(super) fn was_truncated(prompt: &Prompt, counted: u64, cuts_prompts: bool) -> bool {
     let fills_a_context = (9..24).any(|power| counted.abs_diff(1 << power) <= CUT_MARGIN);
-    let below_estimate = counted < estimate_tokens(prompt.bytes()) * 9 / 10;
-    (fills_a_context && (cuts_to_fit || below_estimate))
-        || (below_estimate && counted >= SMALLEST_CONTEXT && counted < fewest_tokens(prompt))
+    let below = |tenths: u64| counted < estimate_tokens(prompt.bytes()) * tenths / 10;
+    if fills_a_context {
+        // Dense code has a third more tokens than the estimate.
+        return below(if cuts_prompts { 13 } else { 9 });
+    }
+    counted >= SMALLEST_CONTEXT && below(9) && counted < fewest_tokens(prompt)
 }
 
 /// Tokenizers join neither two words nor two lines, however well they pack indentation.

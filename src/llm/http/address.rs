@@ -1,0 +1,97 @@
+//! Where a provider's requests go, and the headers that go with them.
+
+use reqwest::Url;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::llm::provider::Provider;
+use crate::llm::wire::Wire;
+use crate::settings::Environment;
+
+pub(super) fn url(
+    provider: &Provider,
+    model: &str,
+    base_url: Option<&str>,
+    environment: &Environment,
+) -> Result<Url> {
+    let route = provider.route_for(model);
+    let from_variable = || environment.get(provider.url_variable?);
+    let base = match base_url.or_else(from_variable) {
+        Some(url) => url.to_owned(),
+        None => fill_in(provider, route.url, environment)?,
+    };
+    let url = Url::parse(&base).ok();
+    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or_else(|| {
+        Error::new(
+            format!("the base URL of `{}` is not an HTTP URL", provider.name),
+            "Write it in full, such as `--base-url http://localhost:8080/v1`.",
+        )
+    })?;
+    route.wire.locate(&mut url, model);
+    Ok(url)
+}
+
+/// A provider's URL with its `{VARIABLE}`s filled in.
+fn fill_in(provider: &Provider, template: &str, environment: &Environment) -> Result<String> {
+    let name = provider.name;
+    if template.is_empty() {
+        return Err(Error::new(
+            format!("the provider `{name}` has no URL"),
+            "Add `--base-url URL`, such as http://localhost:8080/v1.",
+        ));
+    }
+    let pieces = template.split(['{', '}']).enumerate();
+    pieces
+        .map(|(i, piece)| match i % 2 {
+            0 => Ok(piece),
+            _ => environment.get(piece).ok_or_else(|| {
+                Error::new(
+                    format!("the URL of `{name}` needs {piece}, which is not set"),
+                    format!("Export {piece}, or give the whole URL with --base-url."),
+                )
+            }),
+        })
+        .collect()
+}
+
+/// `key` is a variable and its value.
+pub(super) fn headers(
+    provider: &Provider,
+    wire: &dyn Wire,
+    key: Option<(&str, &str)>,
+) -> Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    for &(name, value) in wire.headers() {
+        headers.insert(name, HeaderValue::from_static(value));
+    }
+    if let Some(name) = provider.session_header {
+        headers.insert(name, fastrand::u64(..).into());
+    }
+    let Some((variable, key)) = key else {
+        if !provider.needs_key() {
+            return Ok(headers);
+        }
+        let variables = provider.key_variables.join(" or ");
+        return Err(Error::new(
+            format!("the provider `{}` has no key", provider.name),
+            format!("Export {variables}. An empty variable counts as unset."),
+        )
+        .with_kind(ErrorKind::MissingKey));
+    };
+    let (name, scheme) = match provider.key_header {
+        Some(header) => header,
+        None if variable.ends_with("_TOKEN") => ("authorization", "Bearer "),
+        None => wire.key_header(),
+    };
+    let value = HeaderValue::from_str(&format!("{scheme}{key}")).ok();
+    let mut value = value.filter(|_| key.is_ascii()).ok_or_else(|| {
+        Error::new(
+            format!("{variable} holds a line break or another character that no key has"),
+            "Copy the key again, and export it alone.",
+        )
+    })?;
+    value.set_sensitive(true);
+    headers.insert(HeaderName::from_static(name), value);
+    Ok(headers)
+}
