@@ -137,6 +137,10 @@ impl Attempts {
                     let detail = format!("it read only {read} tokens and dropped the rest");
                     Err(FaultKind::Overflow.saying(detail))
                 }
+                // llama.cpp's Responses calls such a reply complete.
+                _ if request.room.is_some() && reply.counts.output == request.room => {
+                    Err(FaultKind::OutputCap.into())
+                }
                 _ => reply.check_whole(),
             });
         self.trace.record(call.role, &target.profile, || {

@@ -26,10 +26,15 @@ impl Wire for Responses {
         let prompt = request.prompt;
         let explicit = json!({"mode": "explicit"});
         let opening = request.opening("input_text", "prompt_cache_breakpoint", explicit.clone());
+        let mut input = request.messages(opening);
+        // Optional at OpenAI, but llama.cpp needs it.
+        for item in &mut input {
+            item["type"] = "message".into();
+        }
         let mut body = json!({
             "model": request.model,
             "instructions": prompt.system,
-            "input": request.messages(opening),
+            "input": input,
             "stream": true,
             "store": false,
         });
