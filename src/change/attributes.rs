@@ -1,0 +1,66 @@
+//! `linguist-generated` and `linguist-vendored`, as the base has them.
+//!
+//! libgit2 reads attributes from the work tree and the index, which the change controls.
+
+use std::collections::BTreeSet;
+
+use git2::Oid;
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::repo::Repo;
+use super::tree::folders;
+use crate::settings::decode;
+
+const NAMES: [&str; 2] = ["linguist-generated", "linguist-vendored"];
+
+/// In rising order of precedence.
+pub(super) struct Attributes(Vec<Rule>);
+
+struct Rule {
+    folder: String,
+    glob: GlobMatcher,
+    name: &'static str,
+    set: bool,
+}
+
+impl Attributes {
+    pub fn read<'a>(repo: &Repo, base: Option<Oid>, paths: impl Iterator<Item = &'a str>) -> Self {
+        let mut rules = Vec::new();
+        for folder in paths.flat_map(folders).collect::<BTreeSet<_>>() {
+            if let Some(id) = repo.file(base, &format!("{folder}.gitattributes")) {
+                let _ = repo.blob(id, |bytes| rules.extend(decode(bytes).lines().flat_map(|line| parse(folder, line))));
+            }
+        }
+        Self(rules)
+    }
+
+    /// `Some(true)` if the path is marked as generated or vendored, `Some(false)` if it is marked as not.
+    pub fn marks(&self, path: &str) -> Option<bool> {
+        let value = |name| {
+            let applies = |rule: &&Rule| rule.name == name && path.strip_prefix(&rule.folder).is_some_and(|rest| rule.glob.is_match(rest));
+            self.0.iter().rev().find(applies).map(|rule| rule.set)
+        };
+        NAMES.into_iter().filter_map(value).max()
+    }
+}
+
+fn parse(folder: &str, line: &str) -> Vec<Rule> {
+    let mut words = line.split_whitespace();
+    let Some(pattern) = words.next().filter(|pattern| !pattern.starts_with('#')) else {
+        return Vec::new();
+    };
+    let rule = |word: &str| {
+        let (name, value) = word.split_once('=').unwrap_or((word, "true"));
+        let pattern = match pattern.contains('/') {
+            true => pattern.trim_start_matches('/').to_owned(),
+            false => format!("**/{pattern}"),
+        };
+        Some(Rule {
+            name: NAMES.into_iter().find(|known| *known == name.trim_start_matches(['-', '!']))?,
+            set: !name.starts_with(['-', '!']) && value != "false",
+            folder: folder.to_owned(),
+            glob: GlobBuilder::new(&pattern).literal_separator(true).build().ok()?.compile_matcher(),
+        })
+    };
+    words.filter_map(rule).collect()
+}

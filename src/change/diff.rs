@@ -1,0 +1,222 @@
+//! The lines of one file that a model is shown.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use git2::{DiffOptions, Patch};
+
+use super::signature::enclosing;
+
+const CONTEXT_LINES: u32 = 3;
+/// A longer line is shown in pieces, so that a batch can end inside it.
+const LONGEST_PIECE: usize = 2_000;
+/// How much of a long line is worth showing when it has not changed.
+const LONGEST_CONTEXT: usize = 400;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Context,
+    Added,
+    Removed,
+}
+
+#[derive(Debug, Clone)]
+pub struct Line {
+    pub mark: Mark,
+    /// On the new side. A removed line has the number of the line now in its place, or in a deleted file its own.
+    pub number: u32,
+    pub text: Box<str>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Hunk {
+    /// The signature that the hunk lies in, unless the hunk shows it.
+    pub enclosing: Option<Arc<str>>,
+    all: Arc<[Line]>,
+    range: Range<usize>,
+}
+
+/// Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct FileDiff {
+    pub path: String,
+    /// What lines do not show: "new file", "renamed from a.py", a change of mode.
+    pub notes: Vec<String>,
+    pub hunks: Vec<Hunk>,
+}
+
+/// Which lines differ, by number, before any text is attached.
+pub struct Edits(Vec<Vec<(Mark, u32, u32)>>);
+
+impl Edits {
+    pub fn between(old: &[u8], new: &[u8]) -> Result<Self, git2::Error> {
+        Self::with_context(old, new, CONTEXT_LINES)
+    }
+
+    /// One hunk that holds the whole file.
+    pub fn in_whole_file(old: &[u8], new: &[u8]) -> Result<Self, git2::Error> {
+        Self::with_context(old, new, 100_000_000)
+    }
+
+    fn with_context(old: &[u8], new: &[u8], context: u32) -> Result<Self, git2::Error> {
+        let mut options = DiffOptions::new();
+        options.force_text(true).indent_heuristic(true).context_lines(context);
+        let patch = Patch::from_buffers(old, None, new, None, Some(&mut options))?;
+        let hunk = |index| {
+            let (header, length) = patch.hunk(index)?;
+            let mut next = header.new_start();
+            let mut lines = Vec::with_capacity(length);
+            for at in 0..length {
+                let line = patch.line_in_hunk(index, at)?;
+                let mark = match line.origin() {
+                    '+' => Mark::Added,
+                    '-' => Mark::Removed,
+                    ' ' => Mark::Context,
+                    _ => continue,
+                };
+                lines.push((mark, line.old_lineno().unwrap_or(0), next));
+                next += u32::from(mark != Mark::Removed);
+            }
+            Ok(lines)
+        };
+        (0..patch.num_hunks()).map(hunk).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// The new side's numbers of the lines that have this mark.
+    pub fn numbers(&self, mark: Mark) -> impl Iterator<Item = u32> {
+        self.0.iter().flatten().filter(move |line| line.0 == mark).map(|line| line.2)
+    }
+
+    /// Attaches text, which may be masked: masking keeps line numbers.
+    pub fn hunks(&self, old: &str, new: &str) -> Vec<Hunk> {
+        let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
+        let hunk = |edits: &Vec<(Mark, u32, u32)>| {
+            let mut lines = Vec::with_capacity(edits.len());
+            for &(mark, old_number, new_number) in edits {
+                let (side, at) = if mark == Mark::Removed { (&old, old_number) } else { (&new, new_number) };
+                let text = side.get((at as usize).wrapping_sub(1)).copied().unwrap_or_default();
+                let number = if new.is_empty() { old_number } else { new_number.min(new.len() as u32) };
+                let line = |text: &str| Line { mark, number, text: text.into() };
+                match mark {
+                    Mark::Context => lines.push(line(&clip(text, LONGEST_CONTEXT))),
+                    _ => lines.extend(pieces(text).map(line)),
+                }
+            }
+            Hunk {
+                enclosing: enclosing(&new, &lines).map(|signature| clip(signature, 160).into()),
+                range: 0..lines.len(),
+                all: lines.into(),
+            }
+        };
+        self.0.iter().map(hunk).collect()
+    }
+}
+
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let (piece, after) = rest?.split_at(rest?.floor_char_boundary(LONGEST_PIECE));
+        rest = Some(after).filter(|after| !after.is_empty());
+        Some(piece)
+    })
+}
+
+/// At most `bytes` of the text, with an ellipsis if there was more.
+pub fn clip(text: &str, bytes: usize) -> std::borrow::Cow<'_, str> {
+    match text.len() <= bytes {
+        true => text.into(),
+        false => format!("{}…", &text[..text.floor_char_boundary(bytes)]).into(),
+    }
+}
+
+/// Writes text on one line, with what is invisible spelt out.
+pub struct Visible<'a>(pub &'a str);
+
+impl fmt::Display for Visible<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_hidden = |c: char| c.is_control() && c != '\t' || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let mut shown = 0;
+        for (at, hidden) in self.0.match_indices(is_hidden) {
+            write!(f, "{}{}", &self.0[shown..at], hidden.escape_default())?;
+            shown = at + hidden.len();
+        }
+        f.write_str(&self.0[shown..])
+    }
+}
+
+impl Line {
+    pub(super) fn size(&self) -> usize {
+        self.text.len() + 6
+    }
+}
+
+impl Hunk {
+    pub fn lines(&self) -> &[Line] {
+        &self.all[self.range.clone()]
+    }
+
+    pub(super) fn slice(&self, lines: Range<usize>) -> Self {
+        Self {
+            range: self.range.start + lines.start..self.range.start + lines.end,
+            ..self.clone()
+        }
+    }
+
+    pub fn first_changed_line(&self) -> u32 {
+        self.lines().iter().find(|line| line.mark != Mark::Context).map_or(1, |line| line.number)
+    }
+
+    pub(super) fn heading_size(&self) -> usize {
+        self.enclosing.as_ref().map_or(0, |text| text.len()) + 4
+    }
+}
+
+impl FileDiff {
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.hunks.iter().flat_map(Hunk::lines)
+    }
+
+    /// About how many bytes it takes in a request.
+    pub fn size(&self) -> usize {
+        self.heading_size() + self.hunks.iter().map(Hunk::heading_size).sum::<usize>() + self.lines().map(Line::size).sum::<usize>()
+    }
+
+    pub(super) fn heading_size(&self) -> usize {
+        self.path.len() + self.notes.iter().map(|note| note.len() + 2).sum::<usize>() + 8
+    }
+
+    pub fn heading(&self) -> String {
+        match self.notes.is_empty() {
+            true => format!("=== {}", Visible(&self.path)),
+            false => format!("=== {} ({})", Visible(&self.path), Visible(&self.notes.join("; "))),
+        }
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.mark {
+            Mark::Context => writeln!(f, "{} {}", self.number, Visible(&self.text)),
+            Mark::Added => writeln!(f, "{}+{}", self.number, Visible(&self.text)),
+            Mark::Removed => writeln!(f, "-{}", Visible(&self.text)),
+        }
+    }
+}
+
+impl fmt::Display for Hunk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.enclosing {
+            Some(signature) => writeln!(f, "@@ {}", Visible(signature))?,
+            None => writeln!(f, "@@")?,
+        }
+        self.lines().iter().try_for_each(|line| line.fmt(f))
+    }
+}
+
+impl fmt::Display for FileDiff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.heading())?;
+        self.hunks.iter().try_for_each(|hunk| hunk.fmt(f))
+    }
+}

@@ -1,0 +1,140 @@
+//! The change under review: two git trees and the hunks between them.
+
+mod attributes;
+mod batch;
+mod delta;
+mod diff;
+mod file;
+mod noise;
+mod range;
+mod repo;
+mod revision;
+mod signature;
+mod tier;
+mod tree;
+mod uncommitted;
+
+use std::sync::Arc;
+
+use git2::Oid;
+use globset::GlobSet;
+use rayon::prelude::*;
+
+pub use batch::{BATCH_BYTES, Batch, batches, size_of};
+pub use delta::{Delta, Version};
+pub use diff::{Edits, FileDiff, Hunk, Line, Mark, Visible, clip};
+pub use file::{Body, ChangedFile};
+pub use noise::{by_name as noise_by_name, is_binary};
+pub use range::Range;
+pub use repo::{Repo, output_of};
+pub use tree::{Listing, extension, file_name, folders, path_text};
+
+use crate::error::Result;
+use crate::secrets::{Masked, Masker, is_secret_file};
+use crate::settings::{Tier, decode};
+use attributes::Attributes;
+use noise::Noise;
+
+/// The paths that the repository's settings single out.
+#[derive(Clone, Default)]
+pub struct Paths {
+    pub ignored: GlobSet,
+    pub sensitive: GlobSet,
+}
+
+impl Paths {
+    /// Why no model may see this path, if none may.
+    pub fn withheld(&self, path: &str) -> Option<&'static str> {
+        match () {
+            () if is_secret_file(path) => Some("credentials file, never sent"),
+            () if self.ignored.is_match(path) => Some("ignored in the settings"),
+            () => None,
+        }
+    }
+}
+
+pub struct Change {
+    pub repo: Repo,
+    pub range: Range,
+    /// In the order of their paths.
+    pub files: Vec<ChangedFile>,
+    /// All files of the reviewed tree.
+    pub tree: Listing,
+    pub paths: Paths,
+    pub masker: Arc<Masker>,
+}
+
+impl Change {
+    /// `keys` are the user's own, to be masked wherever they turn up.
+    pub fn read(repo: Repo, range: Range, paths: Paths, keys: &[&str]) -> Result<Self> {
+        let deltas = delta::deltas(&repo, &range, |path| paths.withheld(path).is_some())?;
+        let tree = repo.list(range.head.tree, "");
+
+        let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id));
+        let secret_files: Vec<String> = (tree.files.iter().chain(old_sides))
+            .filter(|(path, _)| is_secret_file(path))
+            .filter_map(|(_, id)| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok())
+            .collect();
+        let masker = Masker::new(keys.iter().copied(), secret_files.iter().map(String::as_str));
+
+        let changed_paths = deltas.iter().flat_map(Delta::sides).map(|side| side.path.as_str());
+        let noise = Noise {
+            repo: &repo,
+            base: range.base.tree,
+            attributes: Attributes::read(&repo, range.base.tree, changed_paths),
+        };
+        let read = |delta: Delta| {
+            let withheld = paths.withheld(delta.path());
+            ChangedFile::read(delta, withheld, &noise, &masker)
+        };
+        let files = deltas.into_par_iter().map(read).collect();
+        Ok(Self { repo, range, files, tree, paths, masker: Arc::new(masker) })
+    }
+
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
+        let index = self.files.binary_search_by(|file| file.path().cmp(path)).ok()?;
+        self.files.get(index)
+    }
+
+    /// The files that reviewers should read.
+    pub fn diffs(&self) -> impl Iterator<Item = &FileDiff> {
+        self.files.iter().filter_map(ChangedFile::diff)
+    }
+
+    /// Added and removed, without noise.
+    pub fn changed_lines(&self) -> usize {
+        self.files.iter().filter(|file| file.diff().is_some()).map(|file| file.added.len() + file.removed).sum()
+    }
+
+    pub fn tier(&self) -> Tier {
+        let counts = |file: &&ChangedFile| file.diff().is_some() || is_secret_file(file.path());
+        let sensitive = self.files.iter().filter(counts).any(|file| self.is_sensitive(file.path()));
+        tier::assess(self.diffs().count(), self.changed_lines(), sensitive)
+    }
+
+    /// Under this name, or the one that it had.
+    pub fn is_sensitive(&self, path: &str) -> bool {
+        let old_path = self.file(path).and_then(|file| file.delta.renamed_from());
+        [Some(path), old_path].into_iter().flatten().any(|path| tier::is_sensitive(path) || self.paths.sensitive.is_match(path))
+    }
+
+    /// The text of a blob, masked. `None` if it is missing or too large.
+    pub fn text(&self, id: Oid) -> Option<Masked> {
+        self.repo.blob_size(id).ok().filter(|size| *size <= file::LARGEST_FILE)?;
+        self.repo.blob(id, |bytes| self.masker.mask(&decode(bytes))).ok()
+    }
+
+    /// A file of the reviewed tree, masked, if a model may see it.
+    pub fn new_text(&self, path: &str) -> Option<Masked> {
+        self.text(*self.tree.files.get(path).filter(|_| self.paths.withheld(path).is_none())?)
+    }
+
+    /// The same file in the base, under the name that it had there.
+    pub fn old_text(&self, path: &str) -> Option<Masked> {
+        let id = match self.file(path) {
+            Some(file) => file.delta.old_side()?.id,
+            None => self.repo.file(self.range.base.tree, path)?,
+        };
+        self.text(id).filter(|_| self.paths.withheld(path).is_none())
+    }
+}

@@ -1,0 +1,132 @@
+//! From what the user typed to the two trees that it means.
+
+use git2::Oid;
+
+use super::repo::Repo;
+use super::revision::Side;
+use super::uncommitted::IndexCopy;
+use crate::error::Result;
+
+#[derive(Debug, Clone, Default)]
+pub struct Range {
+    pub base: Side,
+    pub head: Side,
+    /// The tree that the change is aimed at: `A` itself in `A...B`, and otherwise the base.
+    pub target: Option<Oid>,
+    /// The branch that the head is on.
+    pub branch: Option<String>,
+    /// The head is not the tree of its commit.
+    pub uncommitted: bool,
+    /// Untracked files and folders that were left out.
+    pub untracked: Vec<String>,
+    /// The change's own commits, newest first, up to [`MOST_COMMITS`].
+    pub commits: Vec<Oid>,
+}
+
+const MOST_COMMITS: usize = 30;
+
+impl Range {
+    pub fn resolve(repo: &Repo, spec: &str, untracked: bool) -> Result<Self> {
+        let spec = spec.trim();
+        let or_head = |name| if str::is_empty(name) { "HEAD" } else { name };
+        let mut range = if let Some((target, head)) = spec.split_once("...") {
+            let (target, head_side) = (repo.resolve_base(or_head(target))?, repo.resolve(or_head(head))?);
+            let base = match target.tree {
+                Some(_) => repo.merge_base(&target, &head_side)?,
+                None => Side::empty(),
+            };
+            Self {
+                target: target.tree,
+                ..Self::of_commits(repo, base, or_head(head))?
+            }
+        } else if let Some((base, head)) = spec.split_once("..") {
+            Self::of_commits(repo, repo.resolve_base(or_head(base))?, or_head(head))?
+        } else if let Some(commit) = spec.strip_suffix("^!").or(spec.strip_suffix("^-")) {
+            repo.resolve(commit)?;
+            Self::of_commits(repo, repo.resolve_base(&format!("{commit}^"))?, commit)?
+        } else {
+            Self::of_uncommitted(repo, spec, untracked)?
+        };
+        if let Some(head) = range.head.commit {
+            range.commits = repo.commits(range.base.commit, head, MOST_COMMITS);
+        }
+        if let (true, Some(head)) = (repo.is_partial_clone(), range.head.tree) {
+            let base = range.base.tree.map_or_else(|| repo.empty_tree(), Ok)?;
+            // What is still missing afterwards fails file by file.
+            let _ = repo.fetch_missing(&base.to_string(), &head.to_string());
+        }
+        Ok(range)
+    }
+
+    fn of_commits(repo: &Repo, base: Side, head_name: &str) -> Result<Self> {
+        let head = repo.resolve(head_name)?;
+        Ok(Self {
+            target: base.tree,
+            branch: branch_of(repo, head_name, &head),
+            base,
+            head,
+            ..Self::default()
+        })
+    }
+
+    fn of_uncommitted(repo: &Repo, spec: &str, untracked: bool) -> Result<Self> {
+        let last_commit = repo.find("HEAD")?.unwrap_or_else(Side::empty);
+        let resting = |tree, label: &str| Side {
+            tree: Some(tree),
+            commit: last_commit.commit,
+            label: label.into(),
+        };
+        let named_base = match spec {
+            "staged" | "unstaged" => None,
+            revision => Some(repo.resolve_base(revision)?),
+        };
+        let index = IndexCopy::new(repo)?;
+        let target = named_base.as_ref().unwrap_or(&last_commit).tree;
+        let base = match spec {
+            "unstaged" => resting(index.tree()?, "the index"),
+            _ => named_base.unwrap_or_else(|| last_commit.clone()),
+        };
+        let head = if spec == "staged" {
+            resting(index.tree()?, "the index")
+        } else {
+            index.add_edits(untracked)?;
+            resting(index.tree()?, "the work tree")
+        };
+        let uncommitted = head.tree != last_commit.tree;
+        let is_last_commit = !uncommitted && base.commit != last_commit.commit;
+        Ok(Self {
+            branch: branch_of(repo, "HEAD", &last_commit),
+            untracked: index.untracked()?,
+            head: if is_last_commit { last_commit } else { head },
+            base,
+            target,
+            uncommitted,
+            commits: Vec::new(),
+        })
+    }
+
+    pub fn description(&self) -> String {
+        format!("{} to {}", self.base.label, self.head.label)
+    }
+
+    /// The messages of the change's commits, oldest first, without merges.
+    pub fn commit_messages(&self, repo: &Repo) -> Vec<String> {
+        let message = |id: &Oid| {
+            repo.with(|repository| {
+                let commit = repository.find_commit(*id)?;
+                Ok((commit.parent_count() < 2).then(|| String::from_utf8_lossy(commit.message_bytes()).trim().to_owned()))
+            })
+        };
+        self.commits.iter().rev().filter_map(|id| message(id).ok()?).collect()
+    }
+}
+
+/// The branch that `name` names, or else the one checked out if that is at the same commit.
+fn branch_of(repo: &Repo, name: &str, side: &Side) -> Option<String> {
+    let found = repo.with(|repository| {
+        let reference = repository.resolve_reference_from_short_name(name).or_else(|_| repository.head())?;
+        let is_branch = (reference.is_branch() || reference.is_remote()) && reference.target() == side.commit;
+        Ok(is_branch.then(|| String::from_utf8_lossy(reference.name_bytes()).into_owned()))
+    });
+    found.ok()?
+}
