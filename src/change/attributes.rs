@@ -28,7 +28,9 @@ impl Attributes {
         let mut rules = Vec::new();
         for folder in paths.flat_map(folders).collect::<BTreeSet<_>>() {
             if let Some(id) = repo.file(base, &format!("{folder}.gitattributes")) {
-                let _ = repo.blob(id, |bytes| rules.extend(decode(bytes).lines().flat_map(|line| parse(folder, line))));
+                let _ = repo.blob(id, |bytes| {
+                    rules.extend(decode(bytes).lines().flat_map(|line| parse(folder, line)))
+                });
             }
         }
         Self(rules)
@@ -37,7 +39,12 @@ impl Attributes {
     /// `Some(true)` if the path is marked as generated or vendored, `Some(false)` if it is marked as not.
     pub fn marks(&self, path: &str) -> Option<bool> {
         let value = |name| {
-            let applies = |rule: &&Rule| rule.name == name && path.strip_prefix(&rule.folder).is_some_and(|rest| rule.glob.is_match(rest));
+            let applies = |rule: &&Rule| {
+                rule.name == name
+                    && path
+                        .strip_prefix(&rule.folder)
+                        .is_some_and(|rest| rule.glob.is_match(rest))
+            };
             self.0.iter().rev().find(applies).map(|rule| rule.set)
         };
         NAMES.into_iter().filter_map(value).max()
@@ -56,10 +63,16 @@ fn parse(folder: &str, line: &str) -> Vec<Rule> {
             false => format!("**/{pattern}"),
         };
         Some(Rule {
-            name: NAMES.into_iter().find(|known| *known == name.trim_start_matches(['-', '!']))?,
+            name: NAMES
+                .into_iter()
+                .find(|known| *known == name.trim_start_matches(['-', '!']))?,
             set: !name.starts_with(['-', '!']) && value != "false",
             folder: folder.to_owned(),
-            glob: GlobBuilder::new(&pattern).literal_separator(true).build().ok()?.compile_matcher(),
+            glob: GlobBuilder::new(&pattern)
+                .literal_separator(true)
+                .build()
+                .ok()?
+                .compile_matcher(),
         })
     };
     words.filter_map(rule).collect()

@@ -39,7 +39,10 @@ fn split(diff: &FileDiff, limit: usize) -> Vec<FileDiff> {
         return vec![diff.clone()];
     }
     const NOTE: &str = "one part of this file's change";
-    let mut empty = FileDiff { hunks: Vec::new(), ..diff.clone() };
+    let mut empty = FileDiff {
+        hunks: Vec::new(),
+        ..diff.clone()
+    };
     if !empty.notes.iter().any(|note| note == NOTE) {
         empty.notes.push(NOTE.into());
     }
@@ -76,7 +79,11 @@ mod tests {
 
     fn random_text(random: &mut fastrand::Rng) -> String {
         let line = |random: &mut fastrand::Rng| {
-            let length = if random.u8(..50) == 0 { 3_000 } else { random.usize(..4) };
+            let length = if random.u8(..50) == 0 {
+                3_000
+            } else {
+                random.usize(..4)
+            };
             "é".repeat(length) + "x\n"
         };
         (0..random.usize(..300)).map(|_| line(random)).collect()
@@ -85,8 +92,13 @@ mod tests {
     #[test]
     fn batches_hold_every_changed_line_exactly_once() {
         let changed = |diffs: &[FileDiff]| -> Vec<String> {
-            let lines = diffs.iter().flat_map(|diff| diff.lines().map(move |line| (diff, line)));
-            lines.filter(|(_, line)| line.mark != Mark::Context).map(|(diff, line)| format!("{} {line}", diff.path)).collect()
+            let lines = diffs
+                .iter()
+                .flat_map(|diff| diff.lines().map(move |line| (diff, line)));
+            lines
+                .filter(|(_, line)| line.mark != Mark::Context)
+                .map(|(diff, line)| format!("{} {line}", diff.path))
+                .collect()
         };
         for seed in 0..100 {
             let random = &mut fastrand::Rng::with_seed(seed);
@@ -95,14 +107,18 @@ mod tests {
                 FileDiff {
                     path: format!("file{number}"),
                     notes: Vec::new(),
-                    hunks: Edits::between(old.as_bytes(), new.as_bytes()).unwrap().hunks(&old, &new),
+                    hunks: Edits::between(old.as_bytes(), new.as_bytes())
+                        .unwrap()
+                        .hunks(&old, &new),
                 }
             };
             let diffs: Vec<FileDiff> = (0..1 + seed % 7).map(file).collect();
             let limit = random.usize(1..20_000);
             let batches = batches(&diffs, limit);
             assert_eq!(changed(&batches.concat()), changed(&diffs), "seed {seed}");
-            let fits = |batch: &Batch| size_of(batch) <= limit || batch.iter().flat_map(FileDiff::lines).count() <= 1;
+            let fits = |batch: &Batch| {
+                size_of(batch) <= limit || batch.iter().flat_map(FileDiff::lines).count() <= 1
+            };
             assert!(batches.iter().all(fits), "seed {seed}");
         }
     }

@@ -42,12 +42,15 @@ impl Delta {
     }
 
     pub fn path(&self) -> &str {
-        let (Self::Added(version) | Self::Deleted(version) | Self::Modified { new: version, .. }) = self;
+        let (Self::Added(version) | Self::Deleted(version) | Self::Modified { new: version, .. }) =
+            self;
         &version.path
     }
 
     pub fn renamed_from(&self) -> Option<&str> {
-        self.old_side().map(|old| old.path.as_str()).filter(|old| *old != self.path())
+        self.old_side()
+            .map(|old| old.path.as_str())
+            .filter(|old| *old != self.path())
     }
 
     /// What the lines of a diff would not show.
@@ -58,15 +61,22 @@ impl Delta {
             FileMode::BlobExecutable => "executable file",
             _ => "file",
         };
-        let mut notes = Vec::from_iter(self.renamed_from().map(|old| format!("renamed from {old}")));
+        let mut notes =
+            Vec::from_iter(self.renamed_from().map(|old| format!("renamed from {old}")));
         match self {
             Self::Added(new) => notes.push(format!("new {}", kind(new))),
             Self::Deleted(old) => notes.push(format!("deleted {}", kind(old))),
             Self::Modified { old, new } if old.mode != new.mode => {
                 let (from, to) = (i32::from(old.mode), i32::from(new.mode));
-                notes.push(format!("mode changed from {from:o} ({}) to {to:o} ({})", kind(old), kind(new)));
+                notes.push(format!(
+                    "mode changed from {from:o} ({}) to {to:o} ({})",
+                    kind(old),
+                    kind(new)
+                ));
             }
-            Self::Modified { new, .. } if matches!(new.mode, FileMode::Link | FileMode::Commit) => notes.push(kind(new).into()),
+            Self::Modified { new, .. } if matches!(new.mode, FileMode::Link | FileMode::Commit) => {
+                notes.push(kind(new).into())
+            }
             Self::Modified { .. } => {}
         }
         notes
@@ -75,7 +85,11 @@ impl Delta {
 
 /// In the order of their paths. A rename to or from a path that `is_withheld` is a deletion and an
 /// addition, so that the one side is reviewed and the other is not sent.
-pub(super) fn deltas(repo: &Repo, range: &Range, is_withheld: impl Fn(&str) -> bool) -> Result<Vec<Delta>> {
+pub(super) fn deltas(
+    repo: &Repo,
+    range: &Range,
+    is_withheld: impl Fn(&str) -> bool,
+) -> Result<Vec<Delta>> {
     let version = |file: DiffFile| {
         file.exists().then(|| Version {
             path: path_text(file.path_bytes().unwrap_or_default()),
@@ -89,19 +103,33 @@ pub(super) fn deltas(repo: &Repo, range: &Range, is_withheld: impl Fn(&str) -> b
         let mut options = DiffOptions::new();
         // Without the second, `ignore = all` in .gitmodules would hide a submodule's change.
         options.include_typechange(true).ignore_submodules(false);
-        let compare = |options: &mut DiffOptions| repository.diff_tree_to_tree(base.as_ref(), head.as_ref(), Some(options));
+        let compare = |options: &mut DiffOptions| {
+            repository.diff_tree_to_tree(base.as_ref(), head.as_ref(), Some(options))
+        };
         let mut diff = compare(&mut options)?;
-        if diff.find_similar(Some(DiffFindOptions::new().renames(true))).is_err() {
+        if diff
+            .find_similar(Some(DiffFindOptions::new().renames(true)))
+            .is_err()
+        {
             // A missing blob should fail its own file only.
             diff = compare(&mut options)?;
         }
-        Ok(diff.deltas().map(|delta| (version(delta.old_file()), version(delta.new_file()))).collect::<Vec<_>>())
+        Ok(diff
+            .deltas()
+            .map(|delta| (version(delta.old_file()), version(delta.new_file())))
+            .collect::<Vec<_>>())
     })?;
     let mut deltas = Vec::new();
     for pair in pairs {
         match pair {
-            (Some(old), Some(new)) if is_withheld(&old.path) == is_withheld(&new.path) => deltas.push(Delta::Modified { old, new }),
-            (old, new) => deltas.extend(old.map(Delta::Deleted).into_iter().chain(new.map(Delta::Added))),
+            (Some(old), Some(new)) if is_withheld(&old.path) == is_withheld(&new.path) => {
+                deltas.push(Delta::Modified { old, new })
+            }
+            (old, new) => deltas.extend(
+                old.map(Delta::Deleted)
+                    .into_iter()
+                    .chain(new.map(Delta::Added)),
+            ),
         }
     }
     deltas.sort_by(|a, b| a.path().cmp(b.path()));

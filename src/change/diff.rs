@@ -51,17 +51,11 @@ pub struct Edits(Vec<Vec<(Mark, u32, u32)>>);
 
 impl Edits {
     pub fn between(old: &[u8], new: &[u8]) -> Result<Self, git2::Error> {
-        Self::with_context(old, new, CONTEXT_LINES)
-    }
-
-    /// One hunk that holds the whole file.
-    pub fn in_whole_file(old: &[u8], new: &[u8]) -> Result<Self, git2::Error> {
-        Self::with_context(old, new, 100_000_000)
-    }
-
-    fn with_context(old: &[u8], new: &[u8], context: u32) -> Result<Self, git2::Error> {
         let mut options = DiffOptions::new();
-        options.force_text(true).indent_heuristic(true).context_lines(context);
+        options
+            .force_text(true)
+            .indent_heuristic(true)
+            .context_lines(CONTEXT_LINES);
         let patch = Patch::from_buffers(old, None, new, None, Some(&mut options))?;
         let hunk = |index| {
             let (header, length) = patch.hunk(index)?;
@@ -80,12 +74,19 @@ impl Edits {
             }
             Ok(lines)
         };
-        (0..patch.num_hunks()).map(hunk).collect::<Result<_, _>>().map(Self)
+        (0..patch.num_hunks())
+            .map(hunk)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// The new side's numbers of the lines that have this mark.
     pub fn numbers(&self, mark: Mark) -> impl Iterator<Item = u32> {
-        self.0.iter().flatten().filter(move |line| line.0 == mark).map(|line| line.2)
+        self.0
+            .iter()
+            .flatten()
+            .filter(move |line| line.0 == mark)
+            .map(|line| line.2)
     }
 
     /// Attaches text, which may be masked: masking keeps line numbers.
@@ -94,10 +95,25 @@ impl Edits {
         let hunk = |edits: &Vec<(Mark, u32, u32)>| {
             let mut lines = Vec::with_capacity(edits.len());
             for &(mark, old_number, new_number) in edits {
-                let (side, at) = if mark == Mark::Removed { (&old, old_number) } else { (&new, new_number) };
-                let text = side.get((at as usize).wrapping_sub(1)).copied().unwrap_or_default();
-                let number = if new.is_empty() { old_number } else { new_number.min(new.len() as u32) };
-                let line = |text: &str| Line { mark, number, text: text.into() };
+                let (side, at) = if mark == Mark::Removed {
+                    (&old, old_number)
+                } else {
+                    (&new, new_number)
+                };
+                let text = side
+                    .get((at as usize).wrapping_sub(1))
+                    .copied()
+                    .unwrap_or_default();
+                let number = if new.is_empty() {
+                    old_number
+                } else {
+                    new_number.min(new.len() as u32)
+                };
+                let line = |text: &str| Line {
+                    mark,
+                    number,
+                    text: text.into(),
+                };
                 match mark {
                     Mark::Context => lines.push(line(&clip(text, LONGEST_CONTEXT))),
                     _ => lines.extend(pieces(text).map(line)),
@@ -105,8 +121,7 @@ impl Edits {
             }
             Hunk {
                 enclosing: enclosing(&new, &lines).map(|signature| clip(signature, 160).into()),
-                range: 0..lines.len(),
-                all: lines.into(),
+                ..Hunk::of(lines)
             }
         };
         self.0.iter().map(hunk).collect()
@@ -135,7 +150,10 @@ pub struct Visible<'a>(pub &'a str);
 
 impl fmt::Display for Visible<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_hidden = |c: char| c.is_control() && c != '\t' || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_hidden = |c: char| {
+            c.is_control() && c != '\t'
+                || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        };
         let mut shown = 0;
         for (at, hidden) in self.0.match_indices(is_hidden) {
             write!(f, "{}{}", &self.0[shown..at], hidden.escape_default())?;
@@ -152,11 +170,40 @@ impl Line {
 }
 
 impl Hunk {
+    fn of(lines: Vec<Line>) -> Self {
+        Self {
+            enclosing: None,
+            range: 0..lines.len(),
+            all: lines.into(),
+        }
+    }
+
+    /// All of `text`, the new side of a file, with the changes of `hunks` in their places.
+    pub(super) fn whole(text: &str, hunks: &[Hunk]) -> Self {
+        let unchanged = |(number, text)| Line {
+            mark: Mark::Context,
+            number,
+            text: clip(text, LONGEST_CONTEXT).into(),
+        };
+        let mut rest = (1..).zip(text.lines()).peekable();
+        let mut lines = Vec::new();
+        for line in hunks.iter().flat_map(Hunk::lines) {
+            lines.extend(
+                std::iter::from_fn(|| rest.next_if(|(number, _)| *number < line.number))
+                    .map(unchanged),
+            );
+            rest.next_if(|(number, _)| *number == line.number && line.mark != Mark::Removed);
+            lines.push(line.clone());
+        }
+        lines.extend(rest.map(unchanged));
+        Self::of(lines)
+    }
+
     pub fn lines(&self) -> &[Line] {
         &self.all[self.range.clone()]
     }
 
-    pub(super) fn slice(&self, lines: Range<usize>) -> Self {
+    pub fn slice(&self, lines: Range<usize>) -> Self {
         Self {
             range: self.range.start + lines.start..self.range.start + lines.end,
             ..self.clone()
@@ -164,7 +211,14 @@ impl Hunk {
     }
 
     pub fn first_changed_line(&self) -> u32 {
-        self.lines().iter().find(|line| line.mark != Mark::Context).map_or(1, |line| line.number)
+        self.lines()
+            .iter()
+            .find(|line| line.mark != Mark::Context)
+            .map_or(1, |line| line.number)
+    }
+
+    pub fn size(&self) -> usize {
+        self.heading_size() + self.lines().iter().map(Line::size).sum::<usize>()
     }
 
     pub(super) fn heading_size(&self) -> usize {
@@ -179,7 +233,7 @@ impl FileDiff {
 
     /// About how many bytes it takes in a request.
     pub fn size(&self) -> usize {
-        self.heading_size() + self.hunks.iter().map(Hunk::heading_size).sum::<usize>() + self.lines().map(Line::size).sum::<usize>()
+        self.heading_size() + self.hunks.iter().map(Hunk::size).sum::<usize>()
     }
 
     pub(super) fn heading_size(&self) -> usize {
@@ -189,7 +243,11 @@ impl FileDiff {
     pub fn heading(&self) -> String {
         match self.notes.is_empty() {
             true => format!("=== {}", Visible(&self.path)),
-            false => format!("=== {} ({})", Visible(&self.path), Visible(&self.notes.join("; "))),
+            false => format!(
+                "=== {} ({})",
+                Visible(&self.path),
+                Visible(&self.notes.join("; "))
+            ),
         }
     }
 }

@@ -5,6 +5,7 @@ mod batch;
 mod delta;
 mod diff;
 mod file;
+mod kind;
 mod noise;
 mod range;
 mod repo;
@@ -24,9 +25,10 @@ pub use batch::{BATCH_BYTES, Batch, batches, size_of};
 pub use delta::{Delta, Version};
 pub use diff::{Edits, FileDiff, Hunk, Line, Mark, Visible, clip};
 pub use file::{Body, ChangedFile};
+pub use kind::{among, is_media, is_prose, is_test};
 pub use noise::{by_name as noise_by_name, is_binary};
 pub use range::Range;
-pub use repo::{Repo, output_of};
+pub use repo::Repo;
 pub use tree::{Listing, extension, file_name, folders, path_text};
 
 use crate::error::Result;
@@ -70,14 +72,23 @@ impl Change {
         let deltas = delta::deltas(&repo, &range, |path| paths.withheld(path).is_some())?;
         let tree = repo.list(range.head.tree, "");
 
-        let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id));
+        let old_sides = deltas
+            .iter()
+            .filter_map(Delta::old_side)
+            .map(|old| (&old.path, &old.id));
         let secret_files: Vec<String> = (tree.files.iter().chain(old_sides))
             .filter(|(path, _)| is_secret_file(path))
             .filter_map(|(_, id)| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok())
             .collect();
-        let masker = Masker::new(keys.iter().copied(), secret_files.iter().map(String::as_str));
+        let masker = Masker::new(
+            keys.iter().copied(),
+            secret_files.iter().map(String::as_str),
+        );
 
-        let changed_paths = deltas.iter().flat_map(Delta::sides).map(|side| side.path.as_str());
+        let changed_paths = deltas
+            .iter()
+            .flat_map(Delta::sides)
+            .map(|side| side.path.as_str());
         let noise = Noise {
             repo: &repo,
             base: range.base.tree,
@@ -88,11 +99,21 @@ impl Change {
             ChangedFile::read(delta, withheld, &noise, &masker)
         };
         let files = deltas.into_par_iter().map(read).collect();
-        Ok(Self { repo, range, files, tree, paths, masker: Arc::new(masker) })
+        Ok(Self {
+            repo,
+            range,
+            files,
+            tree,
+            paths,
+            masker: Arc::new(masker),
+        })
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
-        let index = self.files.binary_search_by(|file| file.path().cmp(path)).ok()?;
+        let index = self
+            .files
+            .binary_search_by(|file| file.path().cmp(path))
+            .ok()?;
         self.files.get(index)
     }
 
@@ -103,30 +124,69 @@ impl Change {
 
     /// Added and removed, without noise.
     pub fn changed_lines(&self) -> usize {
-        self.files.iter().filter(|file| file.diff().is_some()).map(|file| file.added.len() + file.removed).sum()
+        self.files
+            .iter()
+            .filter(|file| file.diff().is_some())
+            .map(|file| file.added.len() + file.removed)
+            .sum()
     }
 
     pub fn tier(&self) -> Tier {
         let counts = |file: &&ChangedFile| file.diff().is_some() || is_secret_file(file.path());
-        let sensitive = self.files.iter().filter(counts).any(|file| self.is_sensitive(file.path()));
+        let sensitive = self
+            .files
+            .iter()
+            .filter(counts)
+            .any(|file| self.is_sensitive(file.path()));
         tier::assess(self.diffs().count(), self.changed_lines(), sensitive)
     }
 
     /// Under this name, or the one that it had.
     pub fn is_sensitive(&self, path: &str) -> bool {
         let old_path = self.file(path).and_then(|file| file.delta.renamed_from());
-        [Some(path), old_path].into_iter().flatten().any(|path| tier::is_sensitive(path) || self.paths.sensitive.is_match(path))
+        [Some(path), old_path]
+            .into_iter()
+            .flatten()
+            .any(|path| tier::is_sensitive(path) || self.paths.sensitive.is_match(path))
     }
 
     /// The text of a blob, masked. `None` if it is missing or too large.
     pub fn text(&self, id: Oid) -> Option<Masked> {
-        self.repo.blob_size(id).ok().filter(|size| *size <= file::LARGEST_FILE)?;
-        self.repo.blob(id, |bytes| self.masker.mask(&decode(bytes))).ok()
+        self.repo
+            .blob_size(id)
+            .ok()
+            .filter(|size| *size <= file::LARGEST_FILE)?;
+        self.repo
+            .blob(id, |bytes| self.masker.mask(&decode(bytes)))
+            .ok()
     }
 
     /// A file of the reviewed tree, masked, if a model may see it.
     pub fn new_text(&self, path: &str) -> Option<Masked> {
-        self.text(*self.tree.files.get(path).filter(|_| self.paths.withheld(path).is_none())?)
+        self.text(
+            *self
+                .tree
+                .files
+                .get(path)
+                .filter(|_| self.paths.withheld(path).is_none())?,
+        )
+    }
+
+    /// A whole file as one hunk, with its changes marked. It has no lines if no model may see it.
+    pub fn whole(&self, path: &str) -> Hunk {
+        let hunks = self
+            .file(path)
+            .and_then(ChangedFile::diff)
+            .map_or(&[][..], |diff| &diff.hunks);
+        Hunk::whole(&self.new_text(path).unwrap_or_default(), hunks)
+    }
+
+    /// The id of what the reviewed tree has at `path`.
+    pub fn version(&self, path: &str) -> Option<Oid> {
+        match self.file(path) {
+            Some(file) => file.delta.new_side().map(|side| side.id),
+            None => self.tree.files.get(path).copied(),
+        }
     }
 
     /// The same file in the base, under the name that it had there.
@@ -135,6 +195,7 @@ impl Change {
             Some(file) => file.delta.old_side()?.id,
             None => self.repo.file(self.range.base.tree, path)?,
         };
-        self.text(id).filter(|_| self.paths.withheld(path).is_none())
+        self.text(id)
+            .filter(|_| self.paths.withheld(path).is_none())
     }
 }

@@ -26,11 +26,15 @@ impl Repo {
         configure_libgit2();
         let cwd = std::path::absolute(cwd).map_err(|why| Error::file("open", cwd, why))?;
         if !cwd.is_dir() {
-            return Err(Error::new(format!("{} is not a folder", cwd.display()), "Check --cwd."));
+            return Err(Error::new(
+                format!("{} is not a folder", cwd.display()),
+                "Check --cwd.",
+            ));
         }
         let from_env = |name| std::env::var_os(name).map(|path| cwd.join(path));
         let named = from_env("GIT_DIR");
-        let repository = open_handle(named.as_deref().unwrap_or(&cwd)).map_err(|why| cannot_open(&cwd, why))?;
+        let repository =
+            open_handle(named.as_deref().unwrap_or(&cwd)).map_err(|why| cannot_open(&cwd, why))?;
         // With GIT_DIR alone, as in a hook, git takes the current folder as the work tree.
         let root = from_env("GIT_WORK_TREE")
             .or_else(|| (named.is_some() && !repository.is_bare()).then(|| cwd.clone()))
@@ -67,7 +71,10 @@ impl Repo {
         self.common_dir.join("swarm-review")
     }
 
-    pub fn with<T>(&self, read: impl FnOnce(&Repository) -> Result<T, git2::Error>) -> Result<T, git2::Error> {
+    pub fn with<T>(
+        &self,
+        read: impl FnOnce(&Repository) -> Result<T, git2::Error>,
+    ) -> Result<T, git2::Error> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let borrowed = idle().pop();
         let repository = match borrowed {
@@ -82,7 +89,9 @@ impl Repo {
     fn another_handle(&self) -> Result<Repository, git2::Error> {
         let repository = open_handle(&self.git_dir)?;
         if let Some(scratch) = self.scratch.get() {
-            repository.odb()?.add_disk_alternate(&scratch.path().to_string_lossy())?;
+            repository
+                .odb()?
+                .add_disk_alternate(&scratch.path().to_string_lossy())?;
         }
         Ok(repository)
     }
@@ -100,12 +109,25 @@ impl Repo {
     }
 
     pub(super) fn empty_tree(&self) -> Result<Oid> {
-        Ok(self.with(|repository| Oid::hash_object_ext(ObjectType::Tree, &[], repository.object_format()))?)
+        Ok(self.with(|repository| {
+            Oid::hash_object_ext(ObjectType::Tree, &[], repository.object_format())
+        })?)
     }
 
     /// Whether `ancestor` is in the history of `descendant`.
     pub fn contains(&self, descendant: Oid, ancestor: Oid) -> bool {
-        descendant == ancestor || self.with(|r| r.graph_descendant_of(descendant, ancestor)).unwrap_or(false)
+        descendant == ancestor
+            || self
+                .with(|r| r.graph_descendant_of(descendant, ancestor))
+                .unwrap_or(false)
+    }
+
+    /// Whether an object will be gone when this process ends.
+    pub fn is_scratch(&self, id: Oid) -> bool {
+        let hex = id.to_string();
+        self.scratch
+            .get()
+            .is_some_and(|folder| folder.path().join(&hex[..2]).join(&hex[2..]).exists())
     }
 
     /// Variables that make `git` write its objects to the scratch folder, and the folder.
@@ -113,17 +135,29 @@ impl Repo {
         let folder = match self.scratch.get() {
             Some(folder) => folder,
             None => {
-                let folder = TempDir::new().map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
+                let folder = TempDir::new()
+                    .map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
                 // Handles that are open do not know the folder.
-                self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+                self.idle
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .clear();
                 self.scratch.get_or_init(|| folder)
             }
         };
         // Quoted, because a colon in the path would split it.
-        let objects = self.common_dir.join("objects").to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+        let objects = self
+            .common_dir
+            .join("objects")
+            .to_string_lossy()
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"");
         let variables = [
             ("GIT_OBJECT_DIRECTORY", folder.path().to_owned()),
-            ("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{objects}\"").into()),
+            (
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+                format!("\"{objects}\"").into(),
+            ),
         ];
         Ok((folder.path(), variables))
     }
@@ -131,7 +165,10 @@ impl Repo {
     /// The `git` program, aimed at this repository, for what libgit2 cannot do.
     pub fn git(&self) -> Command {
         let mut command = Command::new("git");
-        command.env("GIT_DIR", &self.git_dir).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
+        command
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .stdin(Stdio::null());
         if let Some(root) = &self.root {
             command.env("GIT_WORK_TREE", root).current_dir(root);
         }
@@ -150,7 +187,8 @@ impl Repo {
     pub(super) fn is_partial_clone(&self) -> bool {
         let promised = |repository: &Repository| {
             let config = repository.config()?;
-            let mut entries = config.entries(Some(r"^(remote\..*\.promisor|extensions\.partialclone)$"))?;
+            let mut entries =
+                config.entries(Some(r"^(remote\..*\.promisor|extensions\.partialclone)$"))?;
             Ok(entries.next().is_some())
         };
         self.with(promised).unwrap_or(false)
@@ -168,11 +206,17 @@ pub fn output_of(git: &mut Command) -> Result<String> {
     if !output.status.success() {
         let words: Vec<_> = git.get_args().map(OsStr::to_string_lossy).collect();
         return Err(Error::new(
-            format!("`git {}` failed: {}", words.join(" "), String::from_utf8_lossy(&output.stderr).trim()),
+            format!(
+                "`git {}` failed: {}",
+                words.join(" "),
+                String::from_utf8_lossy(&output.stderr).trim()
+            ),
             "Put right what git names, then try again.",
         ));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .trim_end_matches('\n')
+        .to_owned())
 }
 
 fn open_handle(path: &Path) -> Result<Repository, git2::Error> {

@@ -1,21 +1,31 @@
 //! The signature that encloses a hunk, found by indentation: parsing every changed file would cost more than the rest of a review.
 
 use super::diff::{Line, Mark};
+use super::kind::among;
 
 const FARTHEST: usize = 1_000;
 const STATEMENTS: &str = "if else elif elsif for foreach while do switch case default match loop try catch except finally \
     with return await yield when unless select defer go using lock throw raise assert";
-const CONTAINERS: &str = "class struct enum trait impl interface module namespace def type message service";
+const CONTAINERS: &str =
+    "class struct enum trait impl interface module namespace def type message service";
 
 pub(super) fn enclosing<'a>(file: &[&'a str], hunk: &[Line]) -> Option<&'a str> {
-    let changed = hunk.iter().find(|line| line.mark != Mark::Context && !line.text.trim().is_empty())?;
+    let changed = hunk
+        .iter()
+        .find(|line| line.mark != Mark::Context && !line.text.trim().is_empty())?;
     let first_shown = hunk.first()?.number as usize;
     let mut depth = indent(&changed.text);
-    let above = file.iter().enumerate().take((changed.number as usize).saturating_sub(1));
+    let above = file
+        .iter()
+        .enumerate()
+        .take((changed.number as usize).saturating_sub(1));
     for (index, line) in above.rev().take(FARTHEST) {
         let code = line.trim();
         // Brackets, comments and labels say nothing of where we are.
-        if indent(line) >= depth || !code.starts_with(|c: char| c.is_alphabetic() || c == '_') || is_label(code) {
+        if indent(line) >= depth
+            || !code.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            || is_label(code)
+        {
             continue;
         }
         if is_signature(code) {
@@ -31,13 +41,22 @@ fn indent(line: &str) -> usize {
 }
 
 fn is_label(code: &str) -> bool {
-    code == "where" || code.strip_suffix(':').is_some_and(|word| word.chars().all(|c| c.is_alphanumeric() || c == '_'))
+    code == "where"
+        || code
+            .strip_suffix(':')
+            .is_some_and(|word| word.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 fn is_signature(code: &str) -> bool {
-    let among = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
     let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let is_statement = words.clone().next().is_some_and(|word| among(STATEMENTS, word));
-    let is_call = code.ends_with([',', '(']) && code.split('(').next().is_some_and(|callee| callee.contains(['.', '=']));
+    let is_statement = words
+        .clone()
+        .next()
+        .is_some_and(|word| among(STATEMENTS, word));
+    let is_call = code.ends_with([',', '('])
+        && code
+            .split('(')
+            .next()
+            .is_some_and(|callee| callee.contains(['.', '=']));
     !is_statement && !is_call && (code.contains('(') || words.any(|word| among(CONTAINERS, word)))
 }

@@ -6,8 +6,20 @@ use crate::settings::Tier;
 
 const SENSITIVE_WORDS: &str = "auth authn authz authentication authenticate authenticator authorization authorisation authorize \
     crypto cryptography jwt oauth oidc saml session token password passwd secret credential permission security";
-const SENSITIVE_FOLDERS: [&str; 5] = [".github/workflows/", ".github/actions/", ".circleci/", ".buildkite/", ".swarm-review/"];
-const CI_FILES: [&str; 5] = [".gitlab-ci.yml", "Jenkinsfile", "azure-pipelines.yml", ".travis.yml", "bitbucket-pipelines.yml"];
+const SENSITIVE_FOLDERS: [&str; 5] = [
+    ".github/workflows/",
+    ".github/actions/",
+    ".circleci/",
+    ".buildkite/",
+    ".swarm-review/",
+];
+const CI_FILES: [&str; 5] = [
+    ".gitlab-ci.yml",
+    "Jenkinsfile",
+    "azure-pipelines.yml",
+    ".travis.yml",
+    "bitbucket-pipelines.yml",
+];
 
 pub(super) fn assess(files: usize, lines: usize, sensitive: bool) -> Tier {
     match (sensitive, files, lines) {
@@ -18,12 +30,18 @@ pub(super) fn assess(files: usize, lines: usize, sensitive: bool) -> Tier {
 }
 
 pub(super) fn is_sensitive(path: &str) -> bool {
-    let is_sensitive_word = |word: &String| SENSITIVE_WORDS.split(' ').any(|known| word == known || word.strip_suffix('s') == Some(known));
+    let is_sensitive_word = |word: &String| {
+        SENSITIVE_WORDS
+            .split(' ')
+            .any(|known| word == known || word.strip_suffix('s') == Some(known))
+    };
     is_secret_file(path)
         || file_name(path).starts_with(".env")
         || extension(path) == "pem"
         || CI_FILES.contains(&file_name(path))
-        || SENSITIVE_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || SENSITIVE_FOLDERS
+            .iter()
+            .any(|folder| path.starts_with(folder))
         || words(path).iter().any(is_sensitive_word)
 }
 
@@ -33,7 +51,8 @@ fn words(path: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     for (at, letter) in letters.iter().enumerate() {
         let is_lower = |at: usize| letters.get(at).is_some_and(|letter| letter.is_lowercase());
-        let starts_word = letter.is_uppercase() && (is_lower(at.wrapping_sub(1)) || is_lower(at + 1));
+        let starts_word =
+            letter.is_uppercase() && (is_lower(at.wrapping_sub(1)) || is_lower(at + 1));
         if starts_word || !letter.is_alphabetic() {
             words.push(String::new());
         }

@@ -21,13 +21,17 @@ impl<'a> IndexCopy<'a> {
     pub fn new(repo: &'a Repo) -> Result<Self> {
         let root = repo.work_tree()?;
         let (scratch, objects) = repo.scratch()?;
-        let index = std::env::var_os("GIT_INDEX_FILE").map_or_else(|| repo.git_dir().join("index"), |path| root.join(path));
+        let index = std::env::var_os("GIT_INDEX_FILE")
+            .map_or_else(|| repo.git_dir().join("index"), |path| root.join(path));
         let copy = scratch.join("index");
         match copy_with_time(&index, &copy) {
             Err(why) if why.kind() != ErrorKind::NotFound => Err(Error::file("copy", &index, why)),
             _ => Ok(Self {
                 repo,
-                variables: objects.into_iter().chain([("GIT_INDEX_FILE", copy)]).collect(),
+                variables: objects
+                    .into_iter()
+                    .chain([("GIT_INDEX_FILE", copy)])
+                    .collect(),
             }),
         }
     }
@@ -35,19 +39,37 @@ impl<'a> IndexCopy<'a> {
     fn git(&self) -> Command {
         let mut git = self.repo.git();
         git.envs(self.variables.iter().cloned());
-        for setting in ["core.splitIndex=false", "core.safecrlf=false", "core.hooksPath=/dev/null"] {
+        for setting in [
+            "core.splitIndex=false",
+            "core.safecrlf=false",
+            "core.hooksPath=/dev/null",
+        ] {
             git.args(["-c", setting]);
         }
         git
     }
 
     pub fn add_edits(&self, untracked: bool) -> Result<()> {
-        output_of(self.git().args(["add", if untracked { "--all" } else { "--update" }])).map(drop)
+        output_of(
+            self.git()
+                .args(["add", if untracked { "--all" } else { "--update" }]),
+        )
+        .map(drop)
     }
 
     pub fn untracked(&self) -> Result<Vec<String>> {
-        let list = ["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"];
-        Ok(output_of(self.git().args(list))?.split_terminator('\0').map(str::to_owned).collect())
+        let list = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--exclude-standard",
+            "--directory",
+            "--no-empty-directory",
+        ];
+        Ok(output_of(self.git().args(list))?
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect())
     }
 
     pub fn tree(&self) -> Result<Oid> {

@@ -1,0 +1,249 @@
+//! Checks that need no model. They run on the added lines of every file, noise included.
+
+use rayon::prelude::*;
+
+use crate::change::{Change, ChangedFile, Version, among, extension, is_prose, is_test};
+use crate::finding::{BUILT_IN, Finding, Severity};
+use crate::secrets;
+use crate::settings::decode;
+
+const ALLOW: &str = concat!("swarm-review", ":allow");
+/// More than this in one file are one problem, not many.
+const MOST_IN_A_FILE: usize = 20;
+const TRANSLATIONS: &str = "po pot resx xlf xliff arb strings ftl";
+
+/// The findings have their lines, and no quote yet.
+pub fn run(change: &Change) -> Vec<Finding> {
+    change
+        .files
+        .par_iter()
+        .filter(|file| !file.added.is_empty())
+        .flat_map_iter(|file| check(change, file))
+        .collect()
+}
+
+struct Checked<'a> {
+    file: &'a ChangedFile,
+    text: &'a str,
+    lines: Vec<&'a str>,
+}
+
+fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
+    let raw = |side: Option<&Version>| {
+        side.and_then(|side| {
+            change
+                .repo
+                .blob(side.id, |bytes| decode(bytes).into_owned())
+                .ok()
+        })
+        .unwrap_or_default()
+    };
+    let text = raw(file.delta.new_side());
+    let checked = Checked {
+        file,
+        text: &text,
+        lines: text.lines().collect(),
+    };
+    let old = std::cell::LazyCell::new(|| raw(file.delta.old_side()));
+    let stood_before = |number: u32| {
+        old.lines()
+            .any(|line| line.trim() == checked.line(number).trim())
+    };
+    // With its value masked, an allowed line stays the same line when its dummy credential changes.
+    let allowed_before = |number: u32| {
+        let masked = |line: &str| change.masker.mask(line.trim());
+        !checked.is_added(number)
+            || old
+                .lines()
+                .filter(|line| line.contains(ALLOW))
+                .any(|line| masked(line) == masked(checked.line(number)))
+    };
+
+    let mut findings = Vec::new();
+    for kind in [
+        checked.credentials(),
+        checked.conflict_markers(),
+        checked.bidirectional_controls(),
+    ] {
+        let counts = |finding: &Finding| {
+            let number = finding.line.unwrap_or(1);
+            let is_one_line = finding.end_line == finding.line;
+            let is_allowed = checked.allows(number, false) || checked.allows(number - 1, true);
+            !(is_allowed || is_one_line && stood_before(number))
+        };
+        findings.extend(
+            kind.into_iter()
+                .take(1_000)
+                .filter(counts)
+                .take(MOST_IN_A_FILE),
+        );
+    }
+    if text.contains(ALLOW) {
+        let is_new_marker =
+            |number: &u32| checked.allows(*number, false) && !allowed_before(*number);
+        findings.extend(
+            file.added
+                .iter()
+                .copied()
+                .filter(is_new_marker)
+                .take(MOST_IN_A_FILE)
+                .map(|number| checked.new_marker(number)),
+        );
+    }
+    findings
+}
+
+impl Checked<'_> {
+    fn line(&self, number: u32) -> &str {
+        self.lines
+            .get((number as usize).wrapping_sub(1))
+            .copied()
+            .unwrap_or_default()
+    }
+
+    fn is_added(&self, number: u32) -> bool {
+        self.file.added.binary_search(&number).is_ok()
+    }
+
+    fn added(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.file
+            .added
+            .iter()
+            .map(|number| (*number, self.line(*number)))
+    }
+
+    /// A marker covers its own line, or the next if it stands `alone`. One in quotes is only a mention.
+    fn allows(&self, number: u32, alone: bool) -> bool {
+        self.line(number)
+            .split_once(ALLOW)
+            .is_some_and(|(before, _)| {
+                let is_quoted = before.ends_with(['`', '"', '\'']);
+                let follows_code = before.contains(char::is_alphanumeric);
+                !(is_quoted || alone && follows_code)
+            })
+    }
+
+    fn finding(
+        &self,
+        number: u32,
+        severity: Severity,
+        category: &str,
+        [title, description, recommendation]: [&str; 3],
+    ) -> Finding {
+        Finding {
+            severity,
+            category: category.into(),
+            title: title.into(),
+            description: description.into(),
+            recommendation: recommendation.into(),
+            file: self.file.path().into(),
+            line: Some(number),
+            end_line: Some(number),
+            verified: true,
+            sources: vec![BUILT_IN.into()],
+            ..Finding::default()
+        }
+    }
+
+    fn credentials(&self) -> Vec<Finding> {
+        let path = self.file.path();
+        // Tests and docs are full of made-up passwords, but an issuer's format is real anywhere.
+        let trusts_guesses = !is_test(path) && !is_prose(path) || secrets::is_secret_file(path);
+        let found = secrets::find(self.text).into_iter();
+        let added = found.filter(|found| {
+            (found.certain || trusts_guesses)
+                && (found.line..=found.end_line).any(|number| self.is_added(number))
+        });
+        let finding = |found: secrets::Credential| {
+            let severity = if found.certain {
+                Severity::Critical
+            } else {
+                Severity::Warning
+            };
+            let words = [
+                &format!("Hard-coded credential: {}", found.kind),
+                "Anyone who can read the repository or its history can use it.",
+                &format!(
+                    "Revoke it, take it out of the commits, and read it from the environment or a secret store. If it is a dummy, add `{ALLOW}` in a comment on its line."
+                ),
+            ];
+            Finding {
+                end_line: Some(found.end_line),
+                ..self.finding(found.line, severity, "security", words)
+            }
+        };
+        added.map(finding).collect()
+    }
+
+    fn conflict_markers(&self) -> Vec<Finding> {
+        let is_marker = |line: &str, marker: &str| {
+            // SEARCH and REPLACE are the edit format of coding agents, not git's.
+            line.strip_prefix(marker)
+                .is_some_and(|label| !among("SEARCH REPLACE", label.trim()))
+        };
+        let is_example = |number: u32| {
+            let above = self.lines.iter().take(number as usize);
+            is_prose(self.file.path())
+                && above
+                    .filter(|line| line.trim_start().starts_with("```"))
+                    .count()
+                    % 2
+                    == 1
+        };
+        let words = [
+            "Unresolved merge conflict",
+            "A conflict marker is left in the file, which will not build or parse as intended.",
+            "Finish the merge and remove the markers.",
+        ];
+        let (mut findings, mut open) = (Vec::new(), false);
+        for (number, line) in self.added() {
+            let (opens, closes) = (is_marker(line, "<<<<<<< "), is_marker(line, ">>>>>>> "));
+            if opens || closes && !open {
+                findings.push(number);
+            }
+            open = opens || open && !closes;
+        }
+        findings
+            .into_iter()
+            .take(1_000)
+            .filter(|number| !is_example(*number))
+            .map(|number| self.finding(number, Severity::Critical, "quality", words))
+            .collect()
+    }
+
+    fn bidirectional_controls(&self) -> Vec<Finding> {
+        let path = self.file.path();
+        let is_translation = among(TRANSLATIONS, &extension(path))
+            || among("json xml yml yaml properties", &extension(path))
+                && ["locale", "i18n", "l10n", "lang", "translation", "values-"]
+                    .iter()
+                    .any(|word| path.contains(word));
+        if is_prose(path) || is_translation {
+            return Vec::new();
+        }
+        let reorders = |line: &str| {
+            !line.is_ascii()
+                && line.contains(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+        };
+        let words = [
+            "Bidirectional control character in code",
+            "It makes editors show this line in another order than the one in which it is compiled.",
+            "Remove it, or write it as an escape sequence.",
+        ];
+        self.added()
+            .filter(|(_, line)| reorders(line))
+            .map(|(number, _)| self.finding(number, Severity::Critical, "security", words))
+            .collect()
+    }
+
+    fn new_marker(&self, number: u32) -> Finding {
+        let words = [
+            "The change exempts a line from the built-in checks",
+            &format!(
+                "It adds `{ALLOW}`, which silences the checks for credentials, conflict markers and bidirectional characters here."
+            ),
+            "Have a person confirm that the line is harmless.",
+        ];
+        self.finding(number, Severity::Warning, "security", words)
+    }
+}
