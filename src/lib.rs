@@ -1,12 +1,38 @@
 //! Reviews a git change with specialist model reviewers and gives one verdict.
+//!
+//! ```no_run
+//! # async fn example() -> swarm_review::Result<()> {
+//! let options = swarm_review::Options {
+//!     diff: "main...HEAD".into(),
+//!     ..swarm_review::Options::from_env()?
+//! };
+//! let report = swarm_review::review(options).await?;
+//! for finding in &report.findings {
+//!     println!("{}: {}", finding.location(), finding.title);
+//! }
+//! # Ok(())
+//! # }
+//! ```
 
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
+mod change;
+mod checks;
+mod context;
 pub mod error;
 pub mod finding;
 pub mod llm;
+mod lookup;
 pub mod progress;
 pub mod render;
 pub mod report;
+mod review;
 pub mod secrets;
 pub mod settings;
+mod store;
+
+pub use error::{Error, Result};
+pub use report::{Report, Verdict};
+pub use review::{Controls, dismiss, init, review, review_with, reviewers};
+pub use settings::Options;
+pub use tokio_util::sync::CancellationToken;

@@ -85,6 +85,11 @@ impl Models {
         Ok(())
     }
 
+    /// The model of every role that has none of its own.
+    pub fn main(&self) -> &Profile {
+        &self.main.profile
+    }
+
     pub fn profile(&self, role: &Role) -> &Profile {
         &self.target(role).profile
     }

@@ -1,0 +1,116 @@
+//! Arguments, subcommands and progress. The only code that prints or picks an exit code.
+
+mod args;
+mod exit;
+mod output;
+mod progress;
+mod team;
+mod watch;
+
+use clap::parser::ValueSource;
+use clap::{CommandFactory, FromArgMatches};
+use swarm_review::settings::FailOn;
+use swarm_review::{Error, Result};
+
+use args::{Cli, Command};
+use exit::Exit;
+use output::{Output, print, say, show_error};
+use watch::watch;
+
+pub fn main() -> Exit {
+    std::panic::set_hook(Box::new(|panic| {
+        say(&format!(
+            "error: swarm-review {panic}\nThis is a bug. Please report it."
+        ))
+    }));
+    let cli = match parse() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() {
+                Exit::Failure
+            } else {
+                Exit::Pass
+            };
+        }
+    };
+    let no_color = cli.output.no_color;
+    let outcome = std::panic::catch_unwind(|| {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        let runtime = runtime.map_err(|why| {
+            Error::new(
+                format!("cannot start: {why}"),
+                "Check the limit on open files.",
+            )
+        })?;
+        let outcome = runtime.block_on(run(cli));
+        // After Ctrl-C, git work may still be running.
+        runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+        outcome
+    });
+    outcome
+        .unwrap_or(Ok(Exit::Failure))
+        .unwrap_or_else(|error| {
+            show_error(&error, no_color);
+            Exit::Failure
+        })
+}
+
+/// A flag before a subcommand would be silently ignored, so it is refused.
+fn parse() -> Result<Cli, clap::Error> {
+    let mut definition = Cli::command();
+    let matches = definition.try_get_matches_from_mut(std::env::args_os())?;
+    let is_misplaced = |arg: &&clap::Arg| {
+        let id = arg.get_id().as_str();
+        !arg.is_global_set()
+            && matches.try_contains_id(id).is_ok()
+            && matches.value_source(id) == Some(ValueSource::CommandLine)
+    };
+    let misplaced = definition.get_arguments().find(is_misplaced).cloned();
+    if let Some((subcommand, arg)) = matches.subcommand_name().zip(misplaced) {
+        return Err(definition.error(
+            clap::error::ErrorKind::ArgumentConflict,
+            format!("'{arg}' cannot stand before '{subcommand}'; put it after"),
+        ));
+    }
+    Cli::from_arg_matches(&matches)
+}
+
+async fn run(cli: Cli) -> Result<Exit> {
+    let Some(command) = &cli.command else {
+        return review(&cli).await;
+    };
+    match command {
+        Command::Dismiss { id, reason } => team::dismiss(&cli.cwd, id, reason)?,
+        Command::Reviewers => team::list_reviewers(&cli.cwd)?,
+        Command::Init => team::init(&cli.cwd)?,
+        Command::Completions { shell } => generate(|text| {
+            clap_complete::generate(*shell, &mut Cli::command(), "swarm-review", text)
+        })?,
+        // Writing to memory cannot fail.
+        Command::Man => generate(|text| drop(clap_mangen::Man::new(Cli::command()).render(text)))?,
+    }
+    Ok(Exit::Pass)
+}
+
+async fn review(cli: &Cli) -> Result<Exit> {
+    let (options, output) = (cli.options()?, Output::open(&cli.output)?);
+    let Some(report) = watch(output.colors_stderr(), async |controls| {
+        swarm_review::review_with(options, controls).await
+    })
+    .await
+    .transpose()?
+    else {
+        return Ok(Exit::Interrupted);
+    };
+    output.write(&report)?;
+    Ok(Exit::of(&report, FailOn::Minor))
+}
+
+fn generate(write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+    let mut text = Vec::new();
+    write(&mut text);
+    print(&String::from_utf8_lossy(&text))
+}

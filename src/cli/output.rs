@@ -1,0 +1,105 @@
+//! Reports go to stdout or a file, and everything else to stderr.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use owo_colors::OwoColorize;
+use swarm_review::render::{Format, Terminal, plain, render};
+use swarm_review::{Error, Report, Result};
+
+use super::args::OutputArgs;
+
+const WIDTH_OFF_A_TERMINAL: usize = 100;
+
+pub struct Output {
+    format: Format,
+    file: Option<(PathBuf, File)>,
+    no_color: bool,
+}
+
+impl Output {
+    /// Creates the file now, so that a bad path costs nothing and an old report cannot pass for a new one.
+    pub fn open(args: &OutputArgs) -> Result<Self> {
+        let create = |path: &Path| {
+            Result::<_>::Ok((
+                path.to_owned(),
+                File::create(path).map_err(|why| Error::file("write", path, why))?,
+            ))
+        };
+        Ok(Self {
+            format: args.format,
+            file: args.output.as_deref().map(create).transpose()?,
+            no_color: args.no_color,
+        })
+    }
+
+    pub fn colors_stderr(&self) -> bool {
+        !self.no_color && wants_color(&io::stderr())
+    }
+
+    pub fn write(&self, report: &Report) -> Result<()> {
+        let is_on_screen = self.file.is_none() && io::stdout().is_terminal();
+        let terminal = Terminal {
+            color: is_on_screen && !self.no_color && wants_color(&io::stdout()),
+            width: if is_on_screen {
+                textwrap::termwidth()
+            } else {
+                WIDTH_OFF_A_TERMINAL
+            },
+        };
+        let text = render(report, self.format, terminal);
+        match &self.file {
+            Some((path, file)) => (&*file)
+                .write_all(text.as_bytes())
+                .map_err(|why| Error::file("write", path, why))?,
+            None => print(&text)?,
+        }
+        if !is_on_screen || self.format != Format::Text {
+            report
+                .problems
+                .iter()
+                .for_each(|problem| say(&format!("error: {problem}")));
+        }
+        Ok(())
+    }
+}
+
+fn wants_color(stream: &impl IsTerminal) -> bool {
+    let variable = |name| std::env::var_os(name).unwrap_or_default();
+    stream.is_terminal() && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
+}
+
+/// To stdout. A reader that has gone away is no error.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(why) if why.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
+            format!("cannot write to stdout: {why}"),
+            "Check where it leads.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// A line on stderr.
+pub fn say(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", plain(text));
+}
+
+pub fn show_error(error: &Error, no_color: bool) {
+    let label = if !no_color && wants_color(&io::stderr()) {
+        "error:".red().bold().to_string()
+    } else {
+        "error:".into()
+    };
+    let _ = writeln!(
+        io::stderr(),
+        "{label} {}\n{}",
+        plain(&error.cause),
+        plain(&error.next_step)
+    );
+}

@@ -1,0 +1,4 @@
+//! What users see, through the real binary.
+
+mod support;
+mod verdicts;
