@@ -1,29 +1,207 @@
 //! Credentials that their issuers mark with a prefix.
 
-use super::{Alarm, Secret};
+use std::sync::LazyLock;
 
-const FORMATS: [(&str, &str, usize); 4] = [
-    ("GitHub token", "ghp_", 36),
-    ("AWS access key", "AKIA", 16),
-    ("Stripe key", "sk_live_", 24),
-    ("API key", "sk-", 32),
+use aho_corasick::{AhoCorasick, Input};
+
+use super::text::{head, is_base64_char, is_word_char, leading, searcher, starts_word};
+use super::{Alarm, Secret, looks};
+use Alarm::{Certain, Likely, Silent};
+use Alphabet::{Alphanumeric, Base64, Capitals, Dotted, Hex, Path, UrlSafe};
+use Length::{AtLeast, Exactly, RandomAtLeast};
+
+/// A kind, its prefixes with a space between them, and what follows a prefix.
+pub(super) struct Format(
+    pub &'static str,
+    pub &'static str,
+    pub Alphabet,
+    pub Length,
+    pub Alarm,
+);
+
+#[derive(Clone, Copy)]
+pub(super) enum Alphabet {
+    Hex,
+    /// Capital letters and digits.
+    Capitals,
+    Alphanumeric,
+    /// Letters, digits, `-` and `_`.
+    UrlSafe,
+    /// URL-safe parts with dots between them.
+    Dotted,
+    /// URL-safe parts with slashes between them.
+    Path,
+    Base64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Length {
+    Exactly(usize),
+    AtLeast(usize),
+    /// For a prefix that ordinary names have too.
+    RandomAtLeast(usize),
+}
+
+const JWT: &str = "JWT";
+
+#[rustfmt::skip]
+pub(super) const FORMATS: &[Format] = &[
+    // Code hosts and registries
+    Format("GitHub token", "ghp_ gho_ ghu_ ghr_", Alphanumeric, AtLeast(30), Certain),
+    Format("GitHub token", "ghs_", Dotted, AtLeast(30), Certain),
+    Format("GitHub token", "github_pat_", UrlSafe, RandomAtLeast(36), Certain),
+    Format("GitLab token", "glpat- gldt- glrt- glcbt- glptt- gloas- glagent-", Dotted, AtLeast(20), Certain),
+    Format("Atlassian token", "ATATT3 ATCTT3", UrlSafe, AtLeast(100), Certain),
+    Format("npm token", "npm_", Alphanumeric, AtLeast(36), Certain),
+    Format("PyPI token", "pypi-AgE", UrlSafe, AtLeast(50), Certain),
+    Format("RubyGems key", "rubygems_", Hex, AtLeast(48), Certain),
+    Format("Docker token", "dckr_pat_ dckr_oat_", UrlSafe, AtLeast(24), Certain),
+    // Clouds
+    Format("AWS access key", "AKIA ASIA", Capitals, Exactly(16), Certain),
+    Format("AWS Bedrock key", "ABSKQmVkcm9ja0FQSUtleS bedrock-api-key-", Base64, AtLeast(60), Certain),
+    Format("Google API key", "AIza", UrlSafe, Exactly(35), Certain),
+    Format("Google OAuth secret", "GOCSPX-", UrlSafe, AtLeast(24), Certain),
+    Format("Google OAuth token", "ya29.", Dotted, AtLeast(30), Certain),
+    Format("Azure key", "AccountKey= SharedAccessKey=", Base64, RandomAtLeast(43), Certain),
+    Format("DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", Hex, AtLeast(64), Certain),
+    Format("Databricks token", "dapi", Hex, Exactly(32), Certain),
+    Format("Supabase key", "sb_secret_ sbp_", UrlSafe, RandomAtLeast(30), Certain),
+    Format("Vault token", "hvs. hvb.", UrlSafe, RandomAtLeast(24), Certain),
+    Format("Doppler token", "dp.pt. dp.st. dp.sa.", Dotted, AtLeast(40), Certain),
+    Format("Pulumi token", "pul-", Hex, Exactly(40), Certain),
+    Format("Tailscale key", "tskey-", UrlSafe, RandomAtLeast(30), Certain),
+    // Models
+    Format("Anthropic key", "sk-ant-", UrlSafe, AtLeast(32), Certain),
+    Format("OpenAI key", "sk-proj- sk-svcacct- sk-admin-", UrlSafe, AtLeast(32), Certain),
+    Format("OpenRouter key", "sk-or-", UrlSafe, AtLeast(32), Certain),
+    Format("API key", "sk-", UrlSafe, RandomAtLeast(20), Certain),
+    Format("Groq key", "gsk_", Alphanumeric, AtLeast(40), Certain),
+    Format("xAI key", "xai-", Alphanumeric, AtLeast(40), Certain),
+    Format("Hugging Face token", "hf_", Alphanumeric, AtLeast(34), Certain),
+    Format("Perplexity key", "pplx-", Alphanumeric, AtLeast(40), Certain),
+    Format("Replicate token", "r8_", Alphanumeric, Exactly(37), Certain),
+    Format("NVIDIA key", "nvapi-", UrlSafe, AtLeast(60), Certain),
+    // Payments, messages and other services
+    Format("Stripe key", "sk_live_ rk_live_", Alphanumeric, AtLeast(16), Certain),
+    Format("Stripe test key", "sk_test_ rk_test_", Alphanumeric, AtLeast(16), Silent),
+    Format("webhook secret", "whsec_", Base64, AtLeast(24), Certain),
+    Format("Shopify token", "shpat_ shpca_ shppa_ shpss_", Hex, AtLeast(32), Certain),
+    Format("Square token", "sq0atp- sq0csp-", UrlSafe, AtLeast(22), Certain),
+    Format("SendGrid key", "SG.", Dotted, RandomAtLeast(60), Certain),
+    Format("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", UrlSafe, AtLeast(24), Certain),
+    Format("Slack webhook", "hooks.slack.com/services/ hooks.slack.com/triggers/", Path, AtLeast(40), Certain),
+    Format("Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", Path, AtLeast(60), Certain),
+    Format("Linear key", "lin_api_", Alphanumeric, AtLeast(40), Certain),
+    Format("Notion token", "ntn_", Alphanumeric, AtLeast(40), Certain),
+    Format("Postman key", "PMAK-", UrlSafe, AtLeast(59), Certain),
+    Format("Grafana token", "glsa_", UrlSafe, AtLeast(41), Certain),
+    Format("Sentry token", "sntrys_ sntryu_", Base64, AtLeast(60), Certain),
+    // Keys and tokens of no one issuer
+    Format("age key", "AGE-SECRET-KEY-1", Capitals, AtLeast(58), Certain),
+    Format(JWT, "eyJ", Dotted, AtLeast(30), Likely),
+    // The first line of a PKCS #8, RSA, EC or OpenSSH key, in Base64 once more
+    Format("private key", "LS0tLS1CRUdJTiBQUklW LS0tLS1CRUdJTiBSU0EgUFJJ LS0tLS1CRUdJTiBFQyBQUklW LS0tLS1CRUdJTiBPUEVOU1NI", Base64, AtLeast(100), Certain),
 ];
 
+/// The search for every prefix, and the format that each belongs to.
+static PREFIXES: LazyLock<(AhoCorasick, Vec<&Format>)> = LazyLock::new(|| {
+    let each = FORMATS
+        .iter()
+        .flat_map(|format| format.1.split(' ').map(move |prefix| (prefix, format)));
+    let (prefixes, formats): (Vec<_>, Vec<_>) = each.unzip();
+    (searcher(prefixes), formats)
+});
+
+/// No prefix and body together are shorter.
+const SHORTEST: usize = 20;
+
 pub(super) fn scan(text: &str, secrets: &mut Vec<Secret>) {
-    for (kind, prefix, shortest) in FORMATS {
-        for (start, _) in text.match_indices(prefix) {
-            let body = start + prefix.len();
-            let length = text[body..]
-                .bytes()
-                .take_while(u8::is_ascii_alphanumeric)
-                .count();
-            if length >= shortest {
-                secrets.push(Secret {
-                    range: start..body + length,
-                    kind,
-                    alarm: Alarm::Certain,
-                });
+    let mut from = 0;
+    while let Some(stretch) = next_long_stretch(text.as_bytes(), from) {
+        let (prefixes, formats) = &*PREFIXES;
+        from = stretch.start;
+        while let Some(hit) = prefixes.find(Input::new(text).range(from..stretch.end)) {
+            from = hit.end();
+            let &Format(kind, _, alphabet, length, alarm) = formats[hit.pattern()];
+            if !starts_word(text, hit.start()) {
+                continue;
             }
+            let Some(body) = body(&text[hit.end()..stretch.end], alphabet, length) else {
+                continue;
+            };
+            from += body.len();
+            let is_cut_short = kind == JWT && body.split('.').count() < 3;
+            if is_cut_short {
+                continue;
+            }
+            let is_example =
+                looks::is_dummy(body) || looks::is_wordy(body) && body.contains(['-', '_']);
+            // A setting's name or a host is kept, since it tells a reader what the value is.
+            let is_label = text[..hit.end()].ends_with(['=', '/']);
+            secrets.push(Secret {
+                range: if is_label { hit.end() } else { hit.start() }..from,
+                kind,
+                alarm: alarm.only_if(!is_example),
+            });
+        }
+        from = stretch.end;
+    }
+}
+
+/// The next unbroken run of characters that could hold a credential.
+/// Probing from the far end steps over most of ordinary code without reading it.
+fn next_long_stretch(bytes: &[u8], mut start: usize) -> Option<std::ops::Range<usize>> {
+    const IS_BREAK: [bool; 256] = {
+        let mut table = [true; 256];
+        let mut byte = 0_u8;
+        while byte < 128 {
+            table[byte as usize] = !(byte.is_ascii_alphanumeric()
+                || matches!(byte, b'-' | b'_' | b'.' | b'+' | b'/' | b'='));
+            byte += 1;
+        }
+        table
+    };
+    let is_break = |byte: &u8| IS_BREAK[usize::from(*byte)];
+    while let Some(last_break) = bytes
+        .get(start..start + SHORTEST)?
+        .iter()
+        .rposition(is_break)
+    {
+        start += last_break + 1;
+    }
+    let length = bytes[start..].iter().position(is_break);
+    Some(start..length.map_or(bytes.len(), |length| start + length))
+}
+
+/// What follows a prefix, if it fits. A refusal reads only a bounded part, so that the scan stays linear.
+fn body(rest: &str, alphabet: Alphabet, length: Length) -> Option<&str> {
+    let run = |text| leading(text, |c| alphabet.has(c)).trim_end_matches('.');
+    match length {
+        Exactly(length) => {
+            let body = run(head(rest, length + 1));
+            let goes_on = rest[body.len()..].starts_with(|c: char| c.is_ascii_alphanumeric());
+            (body.len() == length && !goes_on).then_some(body)
+        }
+        AtLeast(length) => (run(head(rest, length + 1)).len() >= length).then(|| run(rest)),
+        RandomAtLeast(length) => {
+            let start = run(head(rest, length + 32));
+            let is_one_piece = start.chars().all(|c| c.is_ascii_alphanumeric());
+            let is_name = !is_one_piece && !looks::is_random(start);
+            (start.len() >= length && !is_name).then(|| run(rest))
+        }
+    }
+}
+
+impl Alphabet {
+    pub fn has(self, c: char) -> bool {
+        match self {
+            Hex => c.is_ascii_hexdigit(),
+            Capitals => c.is_ascii_uppercase() || c.is_ascii_digit(),
+            Alphanumeric => c.is_ascii_alphanumeric(),
+            UrlSafe => is_word_char(c) || c == '-',
+            Dotted => UrlSafe.has(c) || c == '.',
+            Path => UrlSafe.has(c) || c == '/',
+            Base64 => is_base64_char(c) || c == '_',
         }
     }
 }

@@ -1,9 +1,20 @@
 //! Finds credentials in text and hides them.
+//!
+//! Each scanner searches for a few literals and looks closely only around a hit,
+//! so there is next to nothing to compile and time grows in step with the text.
 
+mod assignments;
 mod formats;
+mod keys;
 mod known;
+mod looks;
+mod names;
 mod paths;
 mod placeholder;
+#[cfg(test)]
+mod tests;
+mod text;
+mod web;
 
 use std::fmt;
 use std::ops::{Deref, Range};
@@ -13,6 +24,9 @@ use serde::Serialize;
 use known::Known;
 pub use paths::is_secret_file;
 pub use placeholder::has_placeholder;
+
+/// Real text is done after one pass; the bound keeps contrived text from taking quadratic time.
+const MOST_PASSES: usize = 8;
 
 /// Text that has been through the masker. Only this module can make one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -60,9 +74,24 @@ impl Masker {
 
     /// Every line stays on its line, and masking the result again changes nothing.
     pub fn mask(&self, text: &str) -> Masked {
-        let mut secrets = scan(text);
+        let Some(mut masked) = self.mask_once(text) else {
+            return Masked(text.to_owned());
+        };
+        // A placeholder gives its neighbours a new boundary, which can bring another secret to light.
+        for _ in 1..MOST_PASSES {
+            match self.mask_once(&masked) {
+                Some(more) => masked = more,
+                None => break,
+            }
+        }
+        Masked(masked)
+    }
+
+    fn mask_once(&self, text: &str) -> Option<String> {
+        let mut secrets: Vec<_> = keys::blocks(text).flat_map(keys::Block::lines).collect();
+        scan_lines(text, &mut secrets);
         self.known.scan(text, &mut secrets);
-        Masked(placeholder::replace(text, secrets).unwrap_or_else(|| text.to_owned()))
+        placeholder::replace(text, secrets)
     }
 }
 
@@ -91,9 +120,11 @@ pub fn find(text: &str) -> Vec<Credential> {
         let count = memchr::memchr_iter(b'\n', &text.as_bytes()[range]).count();
         u32::try_from(count).unwrap_or(u32::MAX)
     };
+    let mut secrets: Vec<_> = keys::blocks(text).map(|block| block.whole(text)).collect();
+    scan_lines(text, &mut secrets);
     let (mut line, mut counted) = (1_u32, 0);
     let mut credentials = Vec::new();
-    for secret in without_overlaps(scan(text)) {
+    for secret in without_overlaps(secrets) {
         if secret.alarm == Alarm::Silent {
             continue;
         }
@@ -121,25 +152,35 @@ struct Secret {
 enum Alarm {
     /// Hidden to be safe, but no reason to stop a change.
     Silent,
+    Likely,
     Certain,
 }
 
-/// What can be told from the text alone, the most telling kinds first.
-fn scan(text: &str) -> Vec<Secret> {
-    let mut secrets = Vec::new();
-    formats::scan(text, &mut secrets);
-    secrets
+impl Alarm {
+    fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::Silent }
+    }
 }
 
-/// Sorts by position and joins what overlaps.
+/// Adds the secrets that lie within one line, the most telling kinds first.
+fn scan_lines(text: &str, secrets: &mut Vec<Secret>) {
+    formats::scan(text, secrets);
+    web::scan(text, secrets);
+    assignments::scan(text, secrets);
+}
+
+/// Sorts by position and joins what overlaps. The first names the whole, unless a later one is certain.
 fn without_overlaps(mut secrets: Vec<Secret>) -> Vec<Secret> {
     secrets.sort_by_key(|secret| secret.range.start);
     secrets.dedup_by(|next, kept| {
-        let overlaps = next.range.start < kept.range.end;
-        if overlaps {
-            kept.range.end = kept.range.end.max(next.range.end);
+        if next.range.start >= kept.range.end {
+            return false;
         }
-        overlaps
+        kept.range.end = kept.range.end.max(next.range.end);
+        if next.alarm == Alarm::Certain && kept.alarm != Alarm::Certain {
+            (kept.kind, kept.alarm) = (next.kind, next.alarm);
+        }
+        true
     });
     secrets
 }
