@@ -1,4 +1,17 @@
 //! What users see, through the real binary.
 
+mod context;
+mod costs;
+mod dismissals;
+mod findings;
+mod git;
+mod incremental;
+mod library;
+mod noise;
+mod patches;
+mod real_server;
+mod secrets;
+mod settings;
 mod support;
+mod team;
 mod verdicts;

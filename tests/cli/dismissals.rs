@@ -1,0 +1,101 @@
+//! A dismissal holds for its finding and hides no other.
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn dismissed() -> (Repo, String) {
+    let repo = Repo::with_bug();
+    let id = repo.review(&careful_model("warning"), &["main"]).json()["findings"][0]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    repo.run(&["dismiss", &id, "--reason", "Never \"empty\"."])
+        .exits(0);
+    (repo, id)
+}
+
+#[test]
+fn a_dismissal_survives_moved_lines_and_new_wording() {
+    let (repo, id) = dismissed();
+    repo.write(
+        "stats.py",
+        format!("import os\n\n{}", repo.read("stats.py")),
+    );
+    let model = model_finding(vec![
+        json!({"title": "Other words", "file": "stats.py", "codeSnippet": "total / len(items)"}),
+    ]);
+    let report = repo.review(&model, &["main", "--no-cache"]).json();
+    assert_eq!(report["verdict"], "approved");
+    assert_eq!(
+        json!([report["dropped"][0]["id"], report["dropped"][0]["reason"]]),
+        json!([id, "Never \"empty\"."])
+    );
+    assert!(
+        model.requests()[0]
+            .prompt
+            .contains("The team has accepted these")
+    );
+}
+
+#[test]
+fn a_dismissal_hides_nothing_worse_other_or_changed() {
+    let (repo, _) = dismissed();
+    let count = |model: &Provider, args: &[&str]| {
+        repo.review(model, &[&["main", "--no-cache"], args].concat())
+            .json()["findings"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(count(&careful_model("warning"), &[]), 0);
+    assert_eq!(count(&careful_model("critical"), &[]), 1);
+    assert_eq!(
+        count(
+            &Provider::start(|request| answer(request, vec![finding("warning", "stats.py", BUG)])),
+            &["-r", "security"]
+        ),
+        1
+    );
+
+    let source = repo.read("stats.py");
+    repo.write(
+        "stats.py",
+        format!("{source}\ndef copy(items):\n    {BUG}\n"),
+    );
+    assert_eq!(
+        count(
+            &model_finding(vec![
+                json!({"title": "Copy", "file": "stats.py", "line": 6, "codeSnippet": BUG})
+            ]),
+            &[]
+        ),
+        1
+    );
+    repo.write("stats.py", source.replace(BUG, &format!("{BUG} - 1")));
+    assert_eq!(count(&careful_model("warning"), &[]), 1);
+}
+
+#[test]
+fn in_ci_a_change_cannot_dismiss_its_own_finding() {
+    let (repo, _) = dismissed();
+    repo.commit("Dismiss", &[]);
+    let run = Run::of(
+        repo.command_with(&careful_model("warning"), &["main...HEAD", "-f", "json"])
+            .env("CI", "true"),
+    );
+    assert_eq!(run.json()["verdict"], "approved_with_comments");
+}
+
+#[test]
+fn the_file_keeps_comments_and_refuses_what_it_cannot_hold() {
+    let (repo, id) = dismissed();
+    let path = ".swarm-review/dismissals.toml";
+    repo.write(path, repo.read(path) + "# Ours.\n");
+    repo.run(&["dismiss", &id, "--reason", "Again."]).exits(0);
+    assert!(repo.read(path).contains("# Ours."));
+    repo.run(&["dismiss", "00000000", "--reason", "Why."])
+        .fails_with(&["00000000"]);
+    repo.write(path, "version = 2\n");
+    repo.run(&["--offline"]).fails_with(&["Upgrade"]);
+}
