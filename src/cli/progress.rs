@@ -146,7 +146,7 @@ impl Role {
             findings: 0,
             failures: 0,
             activity: None,
-            line,
+            line: line.with_prefix(one_line(name)),
         }
     }
 
@@ -221,7 +221,6 @@ impl Role {
         if let Ok(style) = ProgressStyle::with_template(&template) {
             self.line.set_style(style.tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ "));
         }
-        self.line.set_prefix(one_line(&self.name));
         self.line.set_message(one_line(&self.status()));
         self.line.enable_steady_tick(TICK);
     }

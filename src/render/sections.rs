@@ -1,7 +1,7 @@
 //! The lists that follow the findings in text and Markdown, capped so that a huge change stays readable.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::wording::{counted, dropped_criticals, number};
 use crate::finding::{Dropped, DroppedBy, Finding};
@@ -80,7 +80,9 @@ pub(super) fn sections(report: &Report) -> Vec<Section> {
             (!untracked.is_empty()).then(|| Item::new(untracked, "add `--untracked` to review")),
         ),
     ];
-    sections.extend(report.estimate.as_ref().map(batches));
+    if let Some(estimate) = &report.estimate {
+        sections.extend([not_sent_again(report, estimate), batches(estimate)]);
+    }
     sections.extend(report.triage.as_ref().map(cleared));
     sections.push(Section {
         important: true,
@@ -142,13 +144,23 @@ fn cleared(triage: &TriageReport) -> Section {
     section(title, grouped(tags))
 }
 
+fn not_sent_again(report: &Report, estimate: &Estimate) -> Section {
+    let batches = estimate.batches.iter();
+    let sent: HashSet<&String> = batches.flat_map(|batch| &batch.files).collect();
+    let known = report.files.iter();
+    let known =
+        known.filter(|file| file.status == FileStatus::Planned && !sent.contains(&file.path));
+    let known = known.map(|file| (file.path.clone(), String::new()));
+    section("Reviewed before, so not sent again", grouped(known))
+}
+
 fn batches(estimate: &Estimate) -> Section {
     let title = format!("Would send {}", counted(estimate.batches.len(), "batch"));
     let items = estimate.batches.iter().map(|batch| {
         let (tokens, reviewers) = (number(batch.tokens), batch.reviewers.join(", "));
         Item::new(
             &batch.files,
-            format!("about {tokens} tokens to {reviewers}"),
+            format!("about {tokens} tokens per reviewer ({reviewers})"),
         )
     });
     Section {

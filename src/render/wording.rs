@@ -42,6 +42,16 @@ pub(super) fn scope(report: &Report) -> String {
     parts.join(" · ")
 }
 
+/// Empty where it would only repeat the words for a dry run or an offline one.
+pub(super) fn summary(report: &Report) -> &str {
+    let repeats = report.estimate.is_some() || report.config.offline;
+    if repeats && !report.files.is_empty() {
+        ""
+    } else {
+        &report.summary
+    }
+}
+
 /// The verdict in words. A dry run has none.
 pub(super) fn verdict(report: &Report) -> &'static str {
     match report.verdict {
@@ -192,9 +202,9 @@ pub(super) fn cautions(report: &Report) -> Vec<String> {
 pub(super) fn spending(report: &Report) -> Vec<String> {
     if let Some(estimate) = &report.estimate {
         let usage = usage(&estimate.usage);
-        return vec![format!("Before look-ups and retries: {usage}")];
+        return vec![format!("Estimate, before look-ups and retries: {usage}")];
     }
-    let time = duration(report.duration_ms);
+    let time = format!("Took {}", duration(report.duration_ms));
     let total = usage(&report.total_usage);
     let models = &report.usage_by_model;
     match models.keys().next() {

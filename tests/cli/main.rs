@@ -4,6 +4,7 @@ mod context;
 mod costs;
 mod dismissals;
 mod findings;
+mod formats;
 mod git;
 mod incremental;
 mod library;

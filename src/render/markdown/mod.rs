@@ -24,7 +24,7 @@ pub(super) fn render(report: &Report) -> String {
 
     let mut blocks = vec![heading(report)];
     blocks.extend(alert(report));
-    blocks.push(prose(&report.summary));
+    blocks.push(prose(wording::summary(report)));
     blocks.extend(history);
     for finding in serious {
         blocks.push(format!("### {}", finding_title(finding)));

@@ -121,14 +121,23 @@ fn rows(code: &str, width: usize, max_rows: usize) -> Vec<String> {
                 row.push('…');
                 break;
             }
-            rows.push(std::mem::take(&mut row));
-            used = 0;
+            let rest = last_word(&mut row);
+            used = rest.width();
+            rows.push(std::mem::replace(&mut row, rest));
         }
         row.push(c);
         used += columns;
     }
     rows.push(row);
     rows
+}
+
+/// Takes the unfinished word off a full row, unless it is so long that this would leave a hole.
+fn last_word(row: &mut String) -> String {
+    match row.rfind(' ') {
+        Some(space) if row.len() - space < 20 => row.split_off(space + 1),
+        _ => String::new(),
+    }
 }
 
 /// Underlines the quote, or else the whole row.

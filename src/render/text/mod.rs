@@ -28,7 +28,7 @@ pub(super) fn render(report: &Report, terminal: Terminal) -> String {
     page.hanging(("Change: ", BOLD), &compared, PLAIN);
     page.hanging(("        ", PLAIN), &one_line(&wording::scope(report)), DIM);
     page.gap();
-    page.hanging(INDENT, &report.summary, PLAIN);
+    page.hanging(INDENT, wording::summary(report), PLAIN);
     for finding in serious {
         in_full(&mut page, finding, has_history);
     }
@@ -46,7 +46,7 @@ pub(super) fn render(report: &Report, terminal: Terminal) -> String {
     }
     page.gap();
     for (index, line) in wording::spending(report).iter().enumerate() {
-        let label = if index == 0 { "Usage: " } else { "       " };
+        let label = if index == 0 { "" } else { "  " };
         page.hanging((label, DIM), &one_line(line), DIM);
     }
     verdict(&mut page, report);
