@@ -35,7 +35,7 @@ fn model() -> Provider {
     ];
     Provider::start(move |request| {
         let reply = if request.role == "coordinator" {
-            let drop = json!({"id": 1, "action": "drop", "reason": "It was a placeholder."});
+            let drop = json!({"id": 3, "action": "drop", "reason": "It was a placeholder."});
             Reply::json(json!({"summary": "The query needs a parameter.", "decisions": [drop]}))
         } else {
             answer(request, findings.clone())

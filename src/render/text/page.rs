@@ -52,6 +52,9 @@ impl Page {
     /// Untrusted prose, wrapped and hanging after `label`, so that it never reaches the margin
     /// where it could pass for the report's own words.
     pub fn hanging(&mut self, label: (&str, Style), text: &str, style: Style) {
+        if label.0.trim().is_empty() && text.trim().is_empty() {
+            return;
+        }
         let margin = " ".repeat(textwrap::core::display_width(label.0));
         let width = self.width.min(MAX_PROSE_WIDTH).saturating_sub(margin.len());
         let text = visible(text.trim()).replace('\t', "    ");
