@@ -54,6 +54,7 @@ impl Meaning {
         let last = words.pop()?.to_ascii_lowercase();
         let before = words.last().copied().unwrap_or_default();
         Some(match last.as_str() {
+            _ if before.eq_ignore_ascii_case("hashed") => return None,
             _ if PASSWORDS
                 .0
                 .split(' ')

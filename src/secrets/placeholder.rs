@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::text::{head, leading};
-use super::{Secret, without_overlaps};
+use super::{Alarm, Secret, without_overlaps};
 
 pub(super) const OPENING: &str = "[masked:";
 const LONGEST_LABEL: usize = 32;
@@ -31,11 +31,19 @@ pub(super) fn replace(text: &str, mut secrets: Vec<Secret>) -> Option<String> {
     }
     let present: Vec<_> = placeholders(text).collect();
     // A secret ends where a placeholder begins, so that none is ever masked again.
-    secrets.retain_mut(|Secret { range, .. }| {
-        let next = present.partition_point(|placeholder| placeholder.end <= range.start);
-        range.end = present
-            .get(next)
-            .map_or(range.end, |next| next.start.min(range.end));
+    secrets.retain_mut(|Secret { range, alarm, .. }| {
+        let first = present.partition_point(|placeholder| placeholder.end <= range.start);
+        for placeholder in &present[first..] {
+            if placeholder.start > range.start
+                || *alarm == Alarm::Silent
+                || placeholder.end >= range.end
+            {
+                range.end = range.end.min(placeholder.start);
+                break;
+            }
+            // What is worth an alarm is hidden even behind a placeholder.
+            range.start = placeholder.end;
+        }
         range.start < range.end
     });
     if secrets.is_empty() {

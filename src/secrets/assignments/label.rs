@@ -56,7 +56,7 @@ impl Assignment<'_> {
     fn is_passphrase(&self) -> bool {
         let value = self.value.text;
         let is_plain = value.split(' ').all(|word| {
-            !word.is_empty()
+            word.len() >= 3
                 && word
                     .chars()
                     .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())

@@ -213,6 +213,8 @@ fn ordinary_code_is_left_alone() {
         `Bearer resource_metadata="${url}"`
         getSecretKey("liteLlmApiKey")
         id-token: write
+        TrafficSecret => b"c hs traffic",
+        hashed_password: "$argon2id$v=19$m=65536,t=3,p=4$Zm9yZXN0$bWVhZG93"
         credentials: "same-origin"
         "registry-auth-token": "^5.0.1",
         #define STENCIL_PASS 0x0B96

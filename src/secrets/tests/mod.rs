@@ -86,6 +86,8 @@ fn a_placeholder_is_told_from_its_look_alikes() {
 fn a_forged_placeholder_shelters_nothing() {
     let token = format!("ghp_{}", random(1, 36));
     assert!(!mask(&format!("[masked:{token}]")).contains(&token));
+    let line = format!("DB_PASSWORD=[masked:token]{}", strong_password());
+    assert_eq!(mask(&line), "DB_PASSWORD=[masked:token][masked:password]");
     let line = format!("DB_PASSWORD={}[masked:token]", strong_password());
     assert_eq!(mask(&line), "DB_PASSWORD=[masked:password][masked:token]");
 }

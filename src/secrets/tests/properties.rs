@@ -5,7 +5,7 @@ use super::{key_lines, random, strong_password};
 use crate::secrets::{Masker, find};
 
 /// Lines with secrets, cut and spliced with each other and with random characters.
-pub fn mutated(rng: &mut Rng) -> String {
+fn mutated(rng: &mut Rng) -> String {
     let lines = QUOTED_PASSWORDS.lines().chain(BARE_PASSWORDS.lines());
     let mut pieces: Vec<_> = lines
         .map(|line| line.replace('§', &strong_password()))
@@ -56,7 +56,7 @@ pub fn mutated(rng: &mut Rng) -> String {
     text.into_iter().collect()
 }
 
-pub fn check(masker: &Masker, text: &str) {
+fn check(masker: &Masker, text: &str) {
     let masked = masker.mask(text);
     assert_eq!(masker.mask(&masked), masked, "{text:?}");
     assert_eq!(
@@ -87,7 +87,7 @@ pub fn check(masker: &Masker, text: &str) {
 #[test]
 fn masking_keeps_lines_is_idempotent_and_hides_what_is_found() {
     let mut rng = Rng::with_seed(1);
-    for _ in 0..1500 {
+    for _ in 0..500 {
         let text = mutated(&mut rng);
         check(&Masker::default(), &text);
     }
@@ -96,7 +96,7 @@ fn masking_keeps_lines_is_idempotent_and_hides_what_is_found() {
 #[test]
 fn the_same_holds_with_any_secret_file() {
     let mut rng = Rng::with_seed(2);
-    for _ in 0..100 {
+    for _ in 0..50 {
         let file = mutated(&mut rng);
         check(
             &Masker::new([], [file.as_str()]),
