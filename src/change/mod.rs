@@ -7,6 +7,7 @@ mod diff;
 mod file;
 mod kind;
 mod noise;
+mod push;
 mod range;
 mod repo;
 mod revision;

@@ -21,9 +21,11 @@ pub struct Range {
     pub untracked: Vec<String>,
     /// The change's own commits, newest first, up to [`MOST_COMMITS`].
     pub commits: Vec<Oid>,
+    /// All the commits that a push sends, each before its parents. Empty for any other change.
+    pub pushed: Vec<Oid>,
 }
 
-const MOST_COMMITS: usize = 30;
+pub(super) const MOST_COMMITS: usize = 30;
 
 impl Range {
     pub fn resolve(repo: &Repo, spec: &str, untracked: bool) -> Result<Self> {
@@ -53,12 +55,17 @@ impl Range {
         if let Some(head) = range.head.commit {
             range.commits = repo.commits(range.base.commit, head, MOST_COMMITS);
         }
-        if let (true, Some(head)) = (repo.is_partial_clone(), range.head.tree) {
-            let base = range.base.tree.map_or_else(|| repo.empty_tree(), Ok)?;
+        range.with_objects(repo)
+    }
+
+    /// Fetches what a partial clone lacks of the change.
+    pub(super) fn with_objects(self, repo: &Repo) -> Result<Self> {
+        if let (true, Some(head)) = (repo.is_partial_clone(), self.head.tree) {
+            let base = self.base.tree.map_or_else(|| repo.empty_tree(), Ok)?;
             // What is still missing afterwards fails file by file.
             let _ = repo.fetch_missing(&base.to_string(), &head.to_string());
         }
-        Ok(range)
+        Ok(self)
     }
 
     fn of_commits(repo: &Repo, base: Side, head_name: &str) -> Result<Self> {
@@ -104,7 +111,7 @@ impl Range {
             base,
             target,
             uncommitted,
-            commits: Vec::new(),
+            ..Self::default()
         })
     }
 
@@ -133,7 +140,7 @@ impl Range {
 }
 
 /// The branch that `name` names, or else the one checked out if that is at the same commit.
-fn branch_of(repo: &Repo, name: &str, side: &Side) -> Option<String> {
+pub(super) fn branch_of(repo: &Repo, name: &str, side: &Side) -> Option<String> {
     let found = repo.with(|repository| {
         let reference = repository
             .resolve_reference_from_short_name(name)

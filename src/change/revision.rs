@@ -116,7 +116,7 @@ impl Repo {
     }
 
     /// A shallow clone hides the parents of its oldest commits, but their headers still name them.
-    fn is_first_commit(&self, id: Oid) -> bool {
+    pub(super) fn is_first_commit(&self, id: Oid) -> bool {
         self.with(|r| Ok(r.find_commit(id)?.header_field_bytes("parent").is_err()))
             .unwrap_or(false)
     }
@@ -209,7 +209,7 @@ impl Repo {
     }
 }
 
-fn missing_history(cause: String) -> Error {
+pub(super) fn missing_history(cause: String) -> Error {
     Error::new(
         cause,
         "Run `git fetch --unshallow`, or in GitHub Actions set `fetch-depth: 0`.",

@@ -63,7 +63,11 @@ pub(super) fn first_report(subject: &Subject) -> Report {
         },
         change: ChangeSummary {
             description: range.description(),
-            base: range.base.commit.map(|id| id.to_string()),
+            base: range
+                .base
+                .commit
+                .filter(|id| !subject.change.repo.is_scratch(*id))
+                .map(|id| id.to_string()),
             head: range
                 .head
                 .commit

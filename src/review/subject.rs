@@ -36,7 +36,10 @@ pub(super) struct Subject {
 impl Subject {
     pub fn read(options: Options) -> Result<Self> {
         let repo = Repo::open(&options.cwd)?;
-        let range = Range::resolve(&repo, &options.diff, options.untracked)?;
+        let range = match &options.push {
+            Some(push) => Range::of_push(&repo, push)?,
+            None => Range::resolve(&repo, &options.diff, options.untracked)?,
+        };
         let settings = Files::trusted(&repo, &range, options.policy_source).settings()?;
         let change = Change::read(
             repo,

@@ -4,6 +4,7 @@ mod dismissal;
 mod environment;
 mod file;
 mod models;
+mod push;
 mod repository;
 mod reviewer;
 
@@ -16,6 +17,7 @@ pub use dismissal::{DISMISSALS_FILE, Dismissal, Dismissals};
 pub use environment::Environment;
 pub use file::{decode, read_text};
 pub use models::{ModelFacts, ModelSettings, ThinkingLevel};
+pub use push::Push;
 pub use repository::{REPOSITORY_FILE, RepositorySettings, glob_set};
 pub use reviewer::{REVIEWERS_FOLDER, Reviewer, Scope};
 
@@ -28,6 +30,8 @@ pub struct Options {
     pub cwd: PathBuf,
     /// What `git diff` takes (`REV`, `A..B`, `A...B`, `REV^!`), or `staged` or `unstaged`.
     pub diff: String,
+    /// Review what this push sends. `diff` then only names the change.
+    pub push: Option<Push>,
     /// Review untracked files too.
     pub untracked: bool,
     /// `None` picks them by tier.
@@ -64,6 +68,7 @@ impl Default for Options {
         Self {
             cwd: ".".into(),
             diff: "HEAD~1".into(),
+            push: None,
             untracked: false,
             reviewers: None,
             extra_reviewers: Vec::new(),

@@ -1,0 +1,136 @@
+//! The change that a push makes: the commits that the remote lacks, against all that it has of their history.
+
+use std::collections::HashSet;
+
+use git2::Oid;
+
+use super::range::{MOST_COMMITS, Range, branch_of};
+use super::repo::{Repo, output_of};
+use super::revision::{Side, missing_history};
+use crate::error::{Error, Result};
+use crate::settings::Push;
+
+impl Range {
+    pub fn of_push(repo: &Repo, push: &Push) -> Result<Self> {
+        let head = repo.resolve(&push.commit)?;
+        let pushed = repo.pushed_commits(push)?;
+        let mut bases = bases(repo, &pushed)?.into_iter();
+        let first = match bases.next() {
+            Some(id) => repo.resolve(&id.to_string())?,
+            None if pushed.is_empty() => head.clone(),
+            None => Side::empty(),
+        };
+        let target = first.tree;
+        Self {
+            base: bases.try_fold(first, |base, other| merge(repo, base, other))?,
+            // Without a local branch, the remote's tells this work from other work.
+            branch: branch_of(repo, &push.local_ref, &head).or(Some(push.remote_ref.clone())),
+            head: Side {
+                label: format!("{} ({})", push.name(), head.label),
+                ..head
+            },
+            commits: pushed.iter().copied().take(MOST_COMMITS).collect(),
+            pushed,
+            target,
+            ..Self::default()
+        }
+        .with_objects(repo)
+    }
+}
+
+impl Repo {
+    /// The commits that the push sends, each before its parents.
+    pub fn pushed_commits(&self, push: &Push) -> Result<Vec<Oid>> {
+        let head = self.object_id(&push.commit)?;
+        Ok(self.with(|repository| {
+            let mut walk = repository.revwalk()?;
+            walk.set_sorting(git2::Sort::TOPOLOGICAL)?;
+            walk.push(head)?;
+            for id in &push.remote_has {
+                // One that this clone lacks hides nothing, so more is reviewed, never less.
+                let _ =
+                    Oid::from_str_ext(id, repository.object_format()).and_then(|id| walk.hide(id));
+            }
+            walk.collect()
+        })?)
+    }
+
+    pub fn parents(&self, commit: Oid) -> Result<Vec<Oid>> {
+        Ok(self.with(|repository| Ok(repository.find_commit(commit)?.parent_ids().collect()))?)
+    }
+
+    pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.with(|repository| Ok(repository.find_commit(commit)?.tree_id()))?)
+    }
+}
+
+/// The remote's commits that the pushed ones rest on, oldest use first. None is in another's history.
+fn bases(repo: &Repo, pushed: &[Oid]) -> Result<Vec<Oid>> {
+    let mut seen: HashSet<Oid> = pushed.iter().copied().collect();
+    let mut bases: Vec<Oid> = Vec::new();
+    for &commit in pushed.iter().rev() {
+        let parents = repo.parents(commit)?;
+        if parents.is_empty() && !repo.is_first_commit(commit) {
+            return Err(missing_history(format!(
+                "the parent of {:.7}, which is being pushed, is not in this shallow clone",
+                commit.to_string()
+            )));
+        }
+        for parent in parents.into_iter().filter(|parent| seen.insert(*parent)) {
+            if !bases.iter().any(|base| repo.contains(*base, parent)) {
+                bases.retain(|base| !repo.contains(parent, *base));
+                bases.push(parent);
+            }
+        }
+    }
+    Ok(bases)
+}
+
+/// What git makes of two commits by itself, as a commit in the scratch folder.
+/// Conflicts keep their markers, so that the change shows how they were resolved.
+fn merge(repo: &Repo, base: Side, other: Oid) -> Result<Side> {
+    let Some(own) = base.commit else {
+        return Ok(base);
+    };
+    let time = |id| repo.with(|repository| Ok(repository.find_commit(id)?.time().seconds()));
+    // A fixed date gives the same commit each time, and history is walked in the order of dates.
+    let date = format!("@{} +0000", time(own)?.max(time(other)?));
+    let (own, other) = (own.to_string(), other.to_string());
+    let (_, objects) = repo.scratch()?;
+    let git = || {
+        let mut git = repo.git();
+        git.envs(objects.clone());
+        for who in ["AUTHOR", "COMMITTER"] {
+            git.env(format!("GIT_{who}_NAME"), "swarm-review")
+                .env(format!("GIT_{who}_EMAIL"), "")
+                .env(format!("GIT_{who}_DATE"), &date);
+        }
+        git
+    };
+    let cannot_merge = |why: &str| {
+        Error::new(
+            format!("cannot tell your work from what you merged in: {why}"),
+            "Reviewing a pushed merge needs git 2.38 or later, and the history of both sides.",
+        )
+    };
+    let output = git()
+        .args(["-c", "merge.conflictStyle=merge", "merge-tree"])
+        .args(["--write-tree", "--allow-unrelated-histories", &own, &other])
+        .output()
+        .map_err(|why| cannot_merge(&format!("cannot run git: {why}")))?;
+    // With conflicts it exits 1, and still names the tree first.
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let (Some(0 | 1), Some(tree)) = (output.status.code(), printed.lines().next()) else {
+        return Err(cannot_merge(String::from_utf8_lossy(&output.stderr).trim()));
+    };
+    let commit = output_of(
+        git()
+            .args(["commit-tree", "--no-gpg-sign", "-m", "Merge"])
+            .args(["-p", &own, "-p", &other, tree]),
+    )?;
+    Ok(Side {
+        tree: Some(repo.object_id(tree)?),
+        commit: Some(repo.object_id(&commit)?),
+        label: format!("{} merged with {other:.7}", base.label),
+    })
+}
