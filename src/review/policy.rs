@@ -21,20 +21,56 @@ const LARGEST_RULE_FILE: usize = 12_000;
 pub(super) enum Files<'a> {
     Disk(&'a Path),
     Tree(&'a Repo, Option<Oid>),
+    /// The disk, as `git switch` would leave it after going between these two trees.
+    Switched {
+        repo: &'a Repo,
+        root: &'a Path,
+        from: Option<Oid>,
+        to: Option<Oid>,
+    },
+}
+
+/// Where one file is read.
+enum Place<'a> {
+    Disk(&'a Path),
+    Tree(&'a Repo, Option<Oid>),
 }
 
 impl<'a> Files<'a> {
     pub fn trusted(repo: &'a Repo, range: &Range, source: PolicySource) -> Self {
         match (source, repo.root()) {
             (PolicySource::WorkTree, Some(root)) => Self::Disk(root),
+            (PolicySource::Head, Some(root)) => Self::Switched {
+                from: repo.resolve("HEAD").ok().and_then(|head| head.tree),
+                to: range.head.tree,
+                repo,
+                root,
+            },
+            (PolicySource::Head, None) => Self::Tree(repo, range.head.tree),
             _ => Self::Tree(repo, range.target),
         }
     }
 
-    pub fn read(self, path: &str) -> Result<Option<String>> {
+    fn place(self, path: &str) -> Place<'a> {
         match self {
+            Self::Disk(root) => Place::Disk(root),
+            Self::Tree(repo, tree) => Place::Tree(repo, tree),
+            Self::Switched {
+                repo,
+                root,
+                from,
+                to,
+            } => match repo.entry(from, path) == repo.entry(to, path) {
+                true => Place::Disk(root),
+                false => Place::Tree(repo, to),
+            },
+        }
+    }
+
+    pub fn read(self, path: &str) -> Result<Option<String>> {
+        match self.place(path) {
             // A link could lead to any file of the user's, so only real files under the root count.
-            Self::Disk(root) => {
+            Place::Disk(root) => {
                 let is_real = |file: &Path| {
                     file.is_file()
                         && file.canonicalize().ok()
@@ -45,7 +81,7 @@ impl<'a> Files<'a> {
                     .map(|file| read_text(&file))
                     .transpose()
             }
-            Self::Tree(repo, tree) => Ok(repo
+            Place::Tree(repo, tree) => Ok(repo
                 .file(tree, path)
                 .map(|id| repo.blob(id, |bytes| decode(bytes).into_owned()))
                 .transpose()?),
@@ -74,6 +110,18 @@ impl<'a> Files<'a> {
                     })
                     .collect()
             }
+            Self::Switched { repo, root, to, .. } => [Self::Disk(root), Self::Tree(repo, to)]
+                .into_iter()
+                .flat_map(|files| files.names_in(folder))
+                .filter(|name| self.exists(&format!("{folder}/{name}")))
+                .collect(),
+        }
+    }
+
+    fn exists(self, path: &str) -> bool {
+        match self.place(path) {
+            Place::Disk(root) => root.join(path).symlink_metadata().is_ok(),
+            Place::Tree(repo, tree) => repo.entry(tree, path).is_some(),
         }
     }
 
@@ -87,12 +135,8 @@ impl<'a> Files<'a> {
 
     /// Like [`Self::read`], for a file whose being passed over would go unnoticed.
     pub fn setting_file(self, path: &str) -> Result<Option<String>> {
-        let exists = || match self {
-            Self::Disk(root) => root.join(path).symlink_metadata().is_ok(),
-            Self::Tree(repo, tree) => repo.entry(tree, path).is_some(),
-        };
         match self.read(path)? {
-            None if exists() => Err(Error::new(
+            None if self.exists(path) => Err(Error::new(
                 format!("{path} is a link or a folder, which is not followed"),
                 "Put the file itself there.",
             )),

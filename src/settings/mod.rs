@@ -114,6 +114,8 @@ impl Options {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PolicySource {
     WorkTree,
+    /// The work tree as it would be with the change's head checked out, uncommitted files carried along.
+    Head,
     /// The commit that the change is aimed at (`A` in `A...B`), so the change has no say.
     Target,
 }
