@@ -1,10 +1,15 @@
 //! Checks that need no model. They run on the added lines of every file, noise included.
 
+mod history;
+
+use git2::Oid;
 use rayon::prelude::*;
+
+pub use history::run as run_on_history;
 
 use crate::change::{Change, ChangedFile, Version, among, extension, is_prose, is_test};
 use crate::finding::{BUILT_IN, Finding, Severity};
-use crate::secrets;
+use crate::secrets::{self, Credential};
 use crate::settings::decode;
 
 const ALLOW: &str = concat!("swarm-review", ":allow");
@@ -28,22 +33,28 @@ struct Checked<'a> {
     lines: Vec<&'a str>,
 }
 
+/// Not masked. Empty if there is no such blob.
+fn raw_text(change: &Change, blob: Option<Oid>) -> String {
+    blob.and_then(|id| {
+        change
+            .repo
+            .blob(id, |bytes| decode(bytes).into_owned())
+            .ok()
+    })
+    .unwrap_or_default()
+}
+
+fn severity_of(credential: &Credential) -> Severity {
+    match credential.certain {
+        true => Severity::Critical,
+        false => Severity::Warning,
+    }
+}
+
 fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
-    let raw = |side: Option<&Version>| {
-        side.and_then(|side| {
-            change
-                .repo
-                .blob(side.id, |bytes| decode(bytes).into_owned())
-                .ok()
-        })
-        .unwrap_or_default()
-    };
+    let raw = |side: Option<&Version>| raw_text(change, side.map(|side| side.id));
     let text = raw(file.delta.new_side());
-    let checked = Checked {
-        file,
-        text: &text,
-        lines: text.lines().collect(),
-    };
+    let checked = Checked::new(file, &text);
     let old = std::cell::LazyCell::new(|| raw(file.delta.old_side()));
     let stood_before = |number: u32| {
         old.lines()
@@ -68,8 +79,7 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
         let counts = |finding: &Finding| {
             let number = finding.line.unwrap_or(1);
             let is_one_line = finding.end_line == finding.line;
-            let is_allowed = checked.allows(number, false) || checked.allows(number - 1, true);
-            !(is_allowed || is_one_line && stood_before(number))
+            !(checked.is_allowed(number) || is_one_line && stood_before(number))
         };
         findings.extend(
             kind.into_iter()
@@ -93,7 +103,15 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
     findings
 }
 
-impl Checked<'_> {
+impl<'a> Checked<'a> {
+    fn new(file: &'a ChangedFile, text: &'a str) -> Self {
+        Self {
+            lines: text.lines().collect(),
+            file,
+            text,
+        }
+    }
+
     fn line(&self, number: u32) -> &str {
         self.lines
             .get((number as usize).wrapping_sub(1))
@@ -110,6 +128,10 @@ impl Checked<'_> {
             .added
             .iter()
             .map(|number| (*number, self.line(*number)))
+    }
+
+    fn is_allowed(&self, number: u32) -> bool {
+        self.allows(number, false) || self.allows(number - 1, true)
     }
 
     /// A marker covers its own line, or the next if it stands `alone`. One in quotes is only a mention.
@@ -145,21 +167,22 @@ impl Checked<'_> {
         }
     }
 
-    fn credentials(&self) -> Vec<Finding> {
+    /// The credentials on added lines, each with its value.
+    fn added_credentials(&self) -> impl Iterator<Item = (Credential, &'a str)> {
         let path = self.file.path();
         // Tests and docs are full of made-up passwords, but an issuer's format is real anywhere.
         let trusts_guesses = !is_test(path) && !is_prose(path) || secrets::is_secret_file(path);
-        let found = secrets::find(self.text).into_iter();
-        let added = found.filter(|found| {
+        let found = secrets::find_values(self.text).into_iter();
+        found.filter(move |(found, _)| {
             (found.certain || trusts_guesses)
                 && (found.line..=found.end_line).any(|number| self.is_added(number))
-        });
-        let finding = |found: secrets::Credential| {
-            let severity = if found.certain {
-                Severity::Critical
-            } else {
-                Severity::Warning
-            };
+        })
+    }
+
+    fn credentials(&self) -> Vec<Finding> {
+        let mut added: Vec<_> = self.added_credentials().map(|(found, _)| found).collect();
+        added.dedup();
+        let finding = |found: Credential| {
             let words = [
                 &format!("Hard-coded credential: {}", found.kind),
                 "Anyone who can read the repository or its history can use it.",
@@ -169,10 +192,10 @@ impl Checked<'_> {
             ];
             Finding {
                 end_line: Some(found.end_line),
-                ..self.finding(found.line, severity, "security", words)
+                ..self.finding(found.line, severity_of(&found), "security", words)
             }
         };
-        added.map(finding).collect()
+        added.into_iter().map(finding).collect()
     }
 
     fn conflict_markers(&self) -> Vec<Finding> {

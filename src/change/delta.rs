@@ -2,7 +2,6 @@
 
 use git2::{DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid};
 
-use super::range::Range;
 use super::repo::Repo;
 use super::tree::path_text;
 use crate::error::Result;
@@ -87,7 +86,7 @@ impl Delta {
 /// addition, so that the one side is reviewed and the other is not sent.
 pub(super) fn deltas(
     repo: &Repo,
-    range: &Range,
+    [base, head]: [Option<Oid>; 2],
     is_withheld: impl Fn(&str) -> bool,
 ) -> Result<Vec<Delta>> {
     let version = |file: DiffFile| {
@@ -99,7 +98,7 @@ pub(super) fn deltas(
     };
     let pairs = repo.with(|repository| {
         let tree = |id: Option<Oid>| id.map(|id| repository.find_tree(id)).transpose();
-        let (base, head) = (tree(range.base.tree)?, tree(range.head.tree)?);
+        let (base, head) = (tree(base)?, tree(head)?);
         let mut options = DiffOptions::new();
         // Without the second, `ignore = all` in .gitmodules would hide a submodule's change.
         options.include_typechange(true).ignore_submodules(false);

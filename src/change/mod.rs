@@ -70,7 +70,9 @@ pub struct Change {
 impl Change {
     /// `keys` are the user's own, to be masked wherever they turn up.
     pub fn read(repo: Repo, range: Range, paths: Paths, keys: &[&str]) -> Result<Self> {
-        let deltas = delta::deltas(&repo, &range, |path| paths.withheld(path).is_some())?;
+        let deltas = delta::deltas(&repo, [range.base.tree, range.head.tree], |path| {
+            paths.withheld(path).is_some()
+        })?;
         let tree = repo.list(range.head.tree, "");
 
         let old_sides = deltas
@@ -108,6 +110,29 @@ impl Change {
             paths,
             masker: Arc::new(masker),
         })
+    }
+
+    /// The versions that one of its commits brings in and the reviewed tree no longer has.
+    /// They have their added lines, and no diff for a model.
+    pub fn superseded(&self, commit: Oid) -> Result<Vec<ChangedFile>> {
+        let repo = &self.repo;
+        let parents = repo.parents(commit)?.into_iter().map(|id| repo.tree_of(id));
+        let parents = parents.collect::<Result<Vec<_>>>()?;
+        let trees = [parents.first().copied(), Some(repo.tree_of(commit)?)];
+        let is_superseded = |new: &Version| {
+            let has_it = |tree: &Oid| repo.file(Some(*tree), &new.path) == Some(new.id);
+            self.version(&new.path) != Some(new.id) && !parents.iter().any(has_it)
+        };
+        let noise = Noise {
+            repo,
+            base: self.range.base.tree,
+            attributes: Attributes::read(repo, None, std::iter::empty()),
+        };
+        Ok(delta::deltas(repo, trees, |_| false)?
+            .into_iter()
+            .filter(|delta| delta.new_side().is_some_and(is_superseded))
+            .map(|delta| ChangedFile::read(delta, Some("superseded"), &noise, &self.masker))
+            .collect())
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {

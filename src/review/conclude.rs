@@ -21,6 +21,10 @@ use crate::report::{
 pub(super) fn first_report(subject: &Subject) -> Report {
     let (options, range) = (&subject.options, &subject.change.range);
     let mut findings = checks::run(&subject.change);
+    let unchecked = checks::run_on_history(&subject.change)
+        .map(|found| findings.extend(found))
+        .map_err(|error| format!("The pushed commits were not checked for credentials: {error}"))
+        .err();
     for finding in &mut findings {
         anchor::quote_own_line(subject, finding);
         finding.id = anchor::id(&[&anchor::id_of(subject, finding), &finding.title]);
@@ -77,7 +81,7 @@ pub(super) fn first_report(subject: &Subject) -> Report {
             uncommitted: range.uncommitted,
             untracked: range.untracked.clone(),
         },
-        problems: unreadable.take(20).collect(),
+        problems: unreadable.take(20).chain(unchecked).collect(),
         notes: cut_rules
             .map(|rule| format!("Only the first 12 kB of {} were used as rules.", rule.path))
             .collect(),
@@ -357,7 +361,10 @@ fn summary(report: &Report) -> String {
         .filter(|file| file.status == FileStatus::Reviewed)
         .count();
     match () {
-        () if report.files.is_empty() => {
+        () if report.files.is_empty() && !report.findings.is_empty() => {
+            format!("The commits cancel each other out. The built-in checks found {found} in them.")
+        }
+        () if report.files.is_empty() && report.complete => {
             "The change is empty, so there was nothing to review.".into()
         }
         () if report.estimate.is_some() => {

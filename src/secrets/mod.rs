@@ -116,6 +116,16 @@ pub struct Credential {
 
 /// The credentials in raw text, in order. Examples and dummies are left out.
 pub fn find(text: &str) -> Vec<Credential> {
+    let mut credentials: Vec<_> = find_values(text)
+        .into_iter()
+        .map(|(found, _)| found)
+        .collect();
+    credentials.dedup();
+    credentials
+}
+
+/// The same, each with its raw text, by which to know it in another version of the file.
+pub(crate) fn find_values(text: &str) -> Vec<(Credential, &str)> {
     let newlines = |range: Range<usize>| {
         let count = memchr::memchr_iter(b'\n', &text.as_bytes()[range]).count();
         u32::try_from(count).unwrap_or(u32::MAX)
@@ -130,14 +140,15 @@ pub fn find(text: &str) -> Vec<Credential> {
         }
         line = line.saturating_add(newlines(counted..secret.range.start));
         counted = secret.range.start;
-        credentials.push(Credential {
+        let value = text.get(secret.range.clone()).unwrap_or_default();
+        let credential = Credential {
             line,
             end_line: line.saturating_add(newlines(secret.range)),
             kind: secret.kind,
             certain: secret.alarm == Alarm::Certain,
-        });
+        };
+        credentials.push((credential, value));
     }
-    credentials.dedup();
     credentials
 }
 
