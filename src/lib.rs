@@ -21,6 +21,7 @@ mod checks;
 mod context;
 pub mod error;
 pub mod finding;
+pub mod hook;
 pub mod llm;
 mod lookup;
 pub mod progress;

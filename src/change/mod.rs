@@ -29,7 +29,7 @@ pub use file::{Body, ChangedFile};
 pub use kind::{among, is_media, is_prose, is_test};
 pub use noise::{by_name as noise_by_name, is_binary};
 pub use range::Range;
-pub use repo::Repo;
+pub use repo::{Repo, output_of};
 pub use tree::{Listing, extension, file_name, folders, path_text};
 
 use crate::error::Result;

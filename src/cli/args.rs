@@ -59,6 +59,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Review each push before it leaves
+    #[command(subcommand)]
+    Hook(super::hook::HookCommand),
     /// Keep a finding out of later verdicts, in a file for the team to commit
     Dismiss {
         /// The finding's id, from the report

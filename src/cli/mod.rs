@@ -2,6 +2,7 @@
 
 mod args;
 mod exit;
+mod hook;
 mod output;
 mod progress;
 mod team;
@@ -10,7 +11,7 @@ mod watch;
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches};
 use swarm_review::settings::FailOn;
-use swarm_review::{Error, Result};
+use swarm_review::{Error, Options, Result};
 
 use args::{Cli, Command};
 use exit::Exit;
@@ -80,9 +81,10 @@ fn parse() -> Result<Cli, clap::Error> {
 
 async fn run(cli: Cli) -> Result<Exit> {
     let Some(command) = &cli.command else {
-        return review(&cli).await;
+        return review(cli.options()?, &Output::open(&cli.output)?, FailOn::Minor).await;
     };
     match command {
+        Command::Hook(command) => return hook::run(&cli.cwd, command).await,
         Command::Dismiss { id, reason } => team::dismiss(&cli.cwd, id, reason)?,
         Command::Reviewers => team::list_reviewers(&cli.cwd)?,
         Command::Init => team::init(&cli.cwd)?,
@@ -95,8 +97,7 @@ async fn run(cli: Cli) -> Result<Exit> {
     Ok(Exit::Pass)
 }
 
-async fn review(cli: &Cli) -> Result<Exit> {
-    let (options, output) = (cli.options()?, Output::open(&cli.output)?);
+async fn review(options: Options, output: &Output, fail_on: FailOn) -> Result<Exit> {
     let Some(report) = watch(output.colors_stderr(), async |controls| {
         swarm_review::review_with(options, controls).await
     })
@@ -106,7 +107,7 @@ async fn review(cli: &Cli) -> Result<Exit> {
         return Ok(Exit::Interrupted);
     };
     output.write(&report)?;
-    Ok(Exit::of(&report, FailOn::Minor))
+    Ok(Exit::of(&report, fail_on))
 }
 
 fn generate(write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {

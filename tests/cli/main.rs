@@ -6,6 +6,7 @@ mod dismissals;
 mod findings;
 mod formats;
 mod git;
+mod hook;
 mod incremental;
 mod library;
 mod noise;

@@ -1,0 +1,128 @@
+//! The pre-push hook, through real pushes to a bare remote.
+
+mod commits;
+mod credentials;
+mod install;
+mod verdicts;
+
+use std::ops::Deref;
+use std::process::Command;
+
+use serde_json::{Deserializer, Value};
+
+use crate::support::*;
+
+const TOPIC: &[&str] = &["origin", "topic"];
+
+/// A clone with the hook installed. Its remote `origin` is a bare repository.
+struct Pusher {
+    repo: Repo,
+    remote: Repo,
+}
+
+impl Deref for Pusher {
+    type Target = Repo;
+
+    fn deref(&self) -> &Repo {
+        &self.repo
+    }
+}
+
+impl Pusher {
+    /// Neither side has a commit. The hook reports in JSON, to a file.
+    fn empty() -> Self {
+        let (repo, remote) = (Repo::empty(), Repo::init(&["--bare"]).unwrap());
+        repo.git(&["remote", "add", "origin", remote.root.to_str().unwrap()]);
+        let pusher = Self { repo, remote };
+        let reports = pusher.home().join("reports");
+        let reports = reports.to_str().unwrap();
+        pusher
+            .run(&["hook", "install", "--", "-f", "json", "-o", reports])
+            .exits(0);
+        pusher
+    }
+
+    /// Both sides have `main` with these files, and the new branch `topic` is checked out.
+    fn on_topic(files: &[(&str, &str)]) -> Self {
+        let pusher = Self::empty();
+        pusher.commit("Base", &[&[("base.py", "base = 1\n")], files].concat());
+        pusher.publish("main");
+        pusher.git(&["checkout", "-qb", "topic"]);
+        pusher
+    }
+
+    /// A push that the hook does not see.
+    fn publish(&self, branch: &str) {
+        self.git(&["push", "-q", "--no-verify", "origin", branch]);
+    }
+
+    /// Someone else's commit on one of the remote's branches, which is made from `main` if it is new.
+    fn others_commit(&self, branch: &str, files: &[(&str, &str)]) {
+        let other = self.remote.cloned(&[]);
+        if !other.try_git(&["checkout", "-q", branch]).status.success() {
+            other.git(&["checkout", "-qb", branch]);
+        }
+        other.commit("Someone else's work", files);
+        other.git(&["push", "-q", "origin", branch]);
+    }
+
+    fn push_command(&self, args: &[&str]) -> Command {
+        let mut git = self.program("git");
+        git.arg("push").args(args);
+        git
+    }
+
+    fn push(&self, model: &Provider, args: &[&str]) -> Pushed {
+        let file = self.home().join("reports");
+        self.write(&file, "");
+        let run = Run::of(self.push_command(args).envs(provider_variables(model)));
+        let text = std::fs::read_to_string(file).unwrap();
+        let reports = Deserializer::from_str(&text).into_iter();
+        Pushed {
+            reports: reports.map(Result::unwrap).collect(),
+            run,
+        }
+    }
+
+    /// The files of each review of a push that goes through.
+    #[track_caller]
+    fn reviewed(&self, args: &[&str]) -> Vec<Vec<String>> {
+        let reports = self.push(&quiet_model(), args).passes();
+        reports.iter().map(paths).collect()
+    }
+
+    fn remote_has(&self, branch: &str) -> bool {
+        let theirs = self.remote.try_git(&["rev-parse", branch]).stdout;
+        String::from_utf8_lossy(&theirs).trim() == self.git(&["rev-parse", branch])
+    }
+}
+
+struct Pushed {
+    run: Run,
+    reports: Vec<Value>,
+}
+
+impl Pushed {
+    #[track_caller]
+    fn passes(self) -> Vec<Value> {
+        self.run.exits(0);
+        self.reports
+    }
+
+    #[track_caller]
+    fn is_blocked(self) -> Vec<Value> {
+        assert_blocked(self.run, "swarm-review blocked the push");
+        self.reports
+    }
+}
+
+#[track_caller]
+fn assert_blocked(run: Run, words: &str) {
+    let stderr = run.exits(1).stderr;
+    assert!(stderr.contains(words), "{stderr}");
+    assert!(stderr.contains("git push --no-verify"), "{stderr}");
+}
+
+fn paths(report: &Value) -> Vec<String> {
+    serde_json::from_value(column(&report["files"], "path")).unwrap()
+}
