@@ -70,6 +70,8 @@ pub enum Command {
         #[arg(long, value_name = "TEXT")]
         reason: String,
     },
+    /// List the model providers, and which of their keys are set
+    Providers,
     /// List the reviewers, and where each comes from
     Reviewers,
     /// Write a settings file and an example reviewer, overwriting nothing

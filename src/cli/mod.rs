@@ -5,6 +5,7 @@ mod exit;
 mod hook;
 mod output;
 mod progress;
+mod providers;
 mod team;
 mod watch;
 
@@ -86,6 +87,7 @@ async fn run(cli: Cli) -> Result<Exit> {
     match command {
         Command::Hook(command) => return hook::run(&cli.cwd, command).await,
         Command::Dismiss { id, reason } => team::dismiss(&cli.cwd, id, reason)?,
+        Command::Providers => providers::list()?,
         Command::Reviewers => team::list_reviewers(&cli.cwd)?,
         Command::Init => team::init(&cli.cwd)?,
         Command::Completions { shell } => generate(|text| {

@@ -47,16 +47,16 @@ impl Ledger {
         if let Some(dollars) = settings.max_cost {
             if !is_amount(dollars) {
                 return Err(Error::new(
-                    format!("max-cost is {dollars}"),
+                    format!("--max-cost is {dollars}"),
                     "Give it in dollars, such as 0.50.",
                 ));
             }
             if let Some(profile) = profiles.find(|p| p.cost(&Usage::default()).is_none()) {
                 let id = profile.id();
                 return Err(Error::new(
-                    format!("max-cost cannot be kept, because the price of {id} is unknown"),
+                    format!("--max-cost cannot be kept, because the price of {id} is unknown"),
                     format!(
-                        "Give its `input` and `output` prices under [models.\"{id}\"] in your config.toml, or set token-budget instead."
+                        "Give its `input` and `output` prices under [models.\"{id}\"] in your config.toml, or set --token-budget instead."
                     ),
                 ));
             }
@@ -115,7 +115,7 @@ impl Ledger {
                 format!(
                     "the next request would bring the cost to about ${cost:.4}, over the budget of ${most}"
                 ),
-                "Raise max-cost, or review a smaller change.",
+                "Raise --max-cost, or review a smaller change.",
             ));
         }
         if total.tokens() > self.token_budget {
@@ -125,7 +125,7 @@ impl Ledger {
                     total.tokens(),
                     self.token_budget
                 ),
-                "Raise token-budget, or review a smaller change.",
+                "Raise --token-budget, or review a smaller change.",
             ));
         }
         Ok(())

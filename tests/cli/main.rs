@@ -3,6 +3,7 @@
 mod context;
 mod costs;
 mod dismissals;
+mod faults;
 mod findings;
 mod formats;
 mod git;
@@ -11,6 +12,7 @@ mod incremental;
 mod library;
 mod noise;
 mod patches;
+mod providers;
 mod real_server;
 mod secrets;
 mod settings;

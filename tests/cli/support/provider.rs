@@ -16,6 +16,8 @@ pub use reply::Reply;
 use reply::Then;
 pub use wires::Wire;
 
+pub const KEY: &str = "open-sesame-for-the-mock";
+
 #[derive(Debug, Clone)]
 pub struct Request {
     /// `reviewer:NAME`, `coordinator` or `triage`.
@@ -68,6 +70,16 @@ impl Provider {
 
     pub fn url(&self) -> String {
         format!("http://{}/v1", self.address)
+    }
+
+    /// The variables that make it the model, on this wire and with [`KEY`].
+    pub fn speaking(&self, wire: Wire) -> [(&'static str, String); 3] {
+        let (provider, key_variable) = wire.provider();
+        [
+            ("SWARM_REVIEW_PROVIDER", provider.to_owned()),
+            ("SWARM_REVIEW_BASE_URL", self.url()),
+            (key_variable, KEY.to_owned()),
+        ]
     }
 
     /// In order of arrival.

@@ -42,7 +42,7 @@ impl Wire {
     pub const ALL: [Self; 4] = [Self::Chat, Self::Responses, Self::Anthropic, Self::Gemini];
 
     /// A provider that speaks it, and that provider's key variable.
-    pub fn provider(self) -> (&'static str, &'static str) {
+    pub(super) fn provider(self) -> (&'static str, &'static str) {
         match self {
             Self::Chat => ("deepseek", "DEEPSEEK_API_KEY"),
             Self::Responses => ("openai", "OPENAI_API_KEY"),
