@@ -126,8 +126,7 @@ fn serve(
     thread::sleep(script.delay);
     stream.write_all(script.start.as_bytes())?;
     match script.then {
-        Then::Finish(pause, rest) => {
-            thread::sleep(pause);
+        Then::Finish(rest) => {
             // Before the last byte, after which the client may send its next request.
             drop(in_flight);
             stream.write_all(rest.as_bytes())

@@ -15,7 +15,6 @@ pub struct Reply {
     tokens: Option<Tokens>,
     headers: Vec<(String, String)>,
     delay: Duration,
-    writing: Duration,
 }
 
 #[derive(Debug, Clone)]
@@ -45,7 +44,7 @@ pub(super) struct Script {
 }
 
 pub(super) enum Then {
-    Finish(Duration, String),
+    Finish(String),
     Hang,
     Repeat(String),
 }
@@ -59,7 +58,6 @@ impl Reply {
             tokens: None,
             headers: Vec::new(),
             delay: Duration::ZERO,
-            writing: Duration::ZERO,
         }
     }
 
@@ -159,11 +157,6 @@ impl Reply {
         Self { delay, ..self }
     }
 
-    /// Waits between the first token and the text.
-    pub fn thinking_for(self, writing: Duration) -> Self {
-        Self { writing, ..self }
-    }
-
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
         self
@@ -187,11 +180,11 @@ impl Reply {
     pub(super) fn script(&self, request: &Request) -> Script {
         let whole = |status, body: &str| {
             let head = self.head(status, "application/json");
-            Then::Finish(Duration::ZERO, head + body)
+            Then::Finish(head + body)
         };
         let (start, then) = match (&self.body, self.flow) {
             (Body::Nothing, Flow::Stalled) => (String::new(), Then::Hang),
-            (Body::Nothing, _) => (String::new(), Then::Finish(Duration::ZERO, String::new())),
+            (Body::Nothing, _) => (String::new(), Then::Finish(String::new())),
             (Body::Status(status, body), _) => (String::new(), whole(*status, body)),
             (Body::Trouble(trouble), _) => {
                 let (status, body) = request.wire.error(*trouble);
@@ -215,7 +208,7 @@ impl Reply {
         let start = head.clone() + &events(wire.opening(tokens));
         let (first, second) = text.split_at_checked(text.len() / 2).unwrap_or((text, ""));
         let said = events(vec![wire.delta(first), wire.delta(second)]);
-        let finish = |end: String| Then::Finish(self.writing, said.clone() + &end);
+        let finish = |end: String| Then::Finish(said.clone() + &end);
         match self.flow {
             Flow::Whole => {
                 let done = if wire == Wire::Chat {
