@@ -36,10 +36,13 @@ pub(super) struct Subject {
 impl Subject {
     pub fn read(options: Options) -> Result<Self> {
         let repo = Repo::open(&options.cwd)?;
-        let range = match &options.push {
+        let mut range = match &options.push {
             Some(push) => Range::of_push(&repo, push)?,
             None => Range::resolve(&repo, &options.diff, options.untracked)?,
         };
+        if let Some(target) = &options.target {
+            range.target = repo.resolve(target)?.tree;
+        }
         let settings = Files::trusted(&repo, &range, options.policy_source).settings()?;
         let change = Change::read(
             repo,

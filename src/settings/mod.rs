@@ -49,6 +49,8 @@ pub struct Options {
     /// Dismissals besides those in the repository.
     pub dismissals: Vec<Dismissal>,
     pub policy_source: PolicySource,
+    /// The revision that the change is aimed at, if not the one that `diff` implies.
+    pub target: Option<String>,
     pub fail_on: Option<FailOn>,
     /// Run only the built-in checks.
     pub offline: bool,
@@ -78,6 +80,7 @@ impl Default for Options {
             intent: None,
             dismissals: Vec::new(),
             policy_source: PolicySource::WorkTree,
+            target: None,
             fail_on: None,
             offline: false,
             dry_run: false,
