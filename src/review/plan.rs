@@ -45,8 +45,13 @@ impl Plan {
     /// What still stands of an earlier review, and what is left to read.
     pub fn after(subject: &Subject, models: &Models, earlier: Option<Snapshot>) -> (Ledger, Self) {
         let terms = Terms::of(subject, models);
-        let snapshot = recall(subject, models, &terms, earlier);
+        let mut snapshot = recall(subject, models, &terms, earlier);
         let plan = Self::of(subject, models, unread(subject, &snapshot));
+        for assignment in plan.unread.iter().filter(|it| it.scope == Scope::Change) {
+            for member in &assignment.members {
+                start_afresh(&mut snapshot, subject.members[*member].name());
+            }
+        }
         (Ledger::new(snapshot, terms), plan)
     }
 
@@ -56,6 +61,18 @@ impl Plan {
             unread,
         }
     }
+}
+
+/// A reviewer that reads the whole change again says again what is missing. The coordinator
+/// could not tell, since such a finding has no code to check it against.
+fn start_afresh(snapshot: &mut Snapshot, reviewer: &str) {
+    snapshot.findings.retain(|earlier| {
+        earlier.finding.line.or(earlier.gone_from).is_some()
+            || earlier.finding.sources != [reviewer]
+    });
+    snapshot
+        .covered
+        .retain(|covered| covered.reviewer != reviewer);
 }
 
 fn unread(subject: &Subject, snapshot: &Snapshot) -> Vec<Assignment> {

@@ -172,6 +172,10 @@ fn key_of(subject: &Subject, models: &Models) -> Key {
         .as_ref()
         .map_or("", |_| &models.profile(&Role::Triage).identity);
     let coordinator = &models.profile(&Role::Coordinator).identity;
+    // What a caller's own reviewer finds is about that caller's intent, and belongs in no other review.
+    let intent = subject.options.intent.as_deref().unwrap_or_default();
+    let extra_reviewers = subject.options.extra_reviewers.iter();
+    let purpose = digest(extra_reviewers.flat_map(|extra| [&extra.name, &extra.brief, intent]));
     Key {
         settings: digest([
             env!("CARGO_PKG_VERSION"),
@@ -180,6 +184,7 @@ fn key_of(subject: &Subject, models: &Models) -> Key {
             prompt::TRIAGE,
             coordinator,
             triage,
+            &purpose,
         ]),
         branch: digest(&range.branch),
         base: hex(range.base.tree).unwrap_or_default(),
