@@ -108,7 +108,7 @@ impl Repo {
         Ok(self.with(|repository| Oid::from_str_ext(hex, repository.object_format()))?)
     }
 
-    pub(super) fn empty_tree(&self) -> Result<Oid> {
+    pub fn empty_tree(&self) -> Result<Oid> {
         Ok(self.with(|repository| {
             Oid::hash_object_ext(ObjectType::Tree, &[], repository.object_format())
         })?)

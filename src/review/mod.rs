@@ -7,6 +7,7 @@ mod decision;
 mod dismissal;
 mod estimate;
 mod init;
+mod inspect;
 mod ledger;
 mod panel;
 mod patch;
@@ -29,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use dismissal::dismiss;
 pub use init::init;
+pub(crate) use inspect::{Inspection, inspect};
 pub use roster::reviewers;
 
 use crate::error::Result;
