@@ -203,22 +203,8 @@ impl Cli {
 impl ReviewArgs {
     /// These flags over the variables and the user's settings file.
     pub fn options(&self, cwd: &Path) -> Result<Options> {
-        let (flags, options) = (self.clone(), Options::from_env()?);
-        let models = ModelSettings {
-            provider: flags.models.provider,
-            model: flags.models.model,
-            base_url: flags.models.base_url,
-            command: flags.models.command,
-            thinking_level: flags.models.thinking_level,
-            timeout: flags.models.timeout,
-            concurrency: flags.models.concurrency,
-            triage_model: flags.models.triage_model,
-            max_cost: flags.models.max_cost,
-            token_budget: flags.models.token_budget,
-            ..ModelSettings::default()
-        };
+        let (flags, options) = (self.clone(), self.models.options(cwd)?);
         Ok(Options {
-            cwd: cwd.to_owned(),
             reviewers: flags.reviewers.or(options.reviewers),
             risk_tier: flags.risk_tier.or(options.risk_tier),
             instructions: flags.instructions.or(options.instructions),
@@ -227,6 +213,30 @@ impl ReviewArgs {
             offline: flags.offline,
             no_cache: flags.no_cache,
             session_log: flags.session_log,
+            ..options
+        })
+    }
+}
+
+impl ModelArgs {
+    /// These flags over the variables and the user's settings file.
+    pub fn options(&self, cwd: &Path) -> Result<Options> {
+        let (flags, options) = (self.clone(), Options::from_env()?);
+        let models = ModelSettings {
+            provider: flags.provider,
+            model: flags.model,
+            base_url: flags.base_url,
+            command: flags.command,
+            thinking_level: flags.thinking_level,
+            timeout: flags.timeout,
+            concurrency: flags.concurrency,
+            triage_model: flags.triage_model,
+            max_cost: flags.max_cost,
+            token_budget: flags.token_budget,
+            ..ModelSettings::default()
+        };
+        Ok(Options {
+            cwd: cwd.to_owned(),
             models: models.over(options.models),
             ..options
         })

@@ -48,13 +48,7 @@ impl Output {
                 WIDTH_OFF_A_TERMINAL
             },
         };
-        let text = render(report, self.format, terminal);
-        match &self.file {
-            Some((path, file)) => (&*file)
-                .write_all(text.as_bytes())
-                .map_err(|why| Error::file("write", path, why))?,
-            None => print(&text)?,
-        }
+        self.write_text(&render(report, self.format, terminal))?;
         if !is_on_screen || self.format != Format::Text {
             report
                 .problems
@@ -62,6 +56,15 @@ impl Output {
                 .for_each(|problem| say(&format!("error: {problem}")));
         }
         Ok(())
+    }
+
+    pub fn write_text(&self, text: &str) -> Result<()> {
+        match &self.file {
+            Some((path, file)) => (&*file)
+                .write_all(text.as_bytes())
+                .map_err(|why| Error::file("write", path, why)),
+            None => print(text),
+        }
     }
 }
 

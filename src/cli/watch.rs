@@ -33,7 +33,7 @@ pub async fn watch<T>(color: bool, work: impl AsyncFnOnce(Controls) -> T) -> Opt
 }
 
 /// Ctrl-C, or the request to stop that CI sends. It never comes if it cannot be listened for.
-async fn signal() {
+pub async fn signal() {
     #[cfg(unix)]
     let terminate = async {
         tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::plain::is_active;
 
-pub(super) fn render(value: &impl Serialize) -> String {
+pub fn render(value: &impl Serialize) -> String {
     // Serializing fails only on a map whose keys are not strings, and no report has one.
     let json = serde_json::to_string_pretty(value).unwrap_or_default();
     // All that is replaced here can stand only inside a string, and no line starts with `::`.
