@@ -72,6 +72,11 @@ pub enum Command {
     },
     /// List the model providers, and which of their keys are set
     Providers,
+    /// Review a coding agent's task against its goal, and keep count of the attempts
+    #[command(subcommand)]
+    Gate(Box<super::gate::Gate>),
+    /// Serve reviews and the gate to a coding agent, as an MCP server on stdio
+    Mcp(Box<ModelArgs>),
     /// List the reviewers, and where each comes from
     Reviewers,
     /// Write a settings file and an example reviewer, overwriting nothing

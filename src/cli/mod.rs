@@ -2,6 +2,7 @@
 
 mod args;
 mod exit;
+mod gate;
 mod hook;
 mod output;
 mod progress;
@@ -88,6 +89,8 @@ async fn run(cli: Cli) -> Result<Exit> {
         Command::Hook(command) => return hook::run(&cli.cwd, command).await,
         Command::Dismiss { id, reason } => team::dismiss(&cli.cwd, id, reason)?,
         Command::Providers => providers::list()?,
+        Command::Gate(command) => return gate::run(command, &cli.cwd).await,
+        Command::Mcp(models) => return gate::serve(models, &cli.cwd).await,
         Command::Reviewers => team::list_reviewers(&cli.cwd)?,
         Command::Init => team::init(&cli.cwd)?,
         Command::Completions { shell } => generate(|text| {

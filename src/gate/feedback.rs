@@ -1,0 +1,106 @@
+//! The decision of a caller that reviews for itself.
+
+use super::archive::Archive;
+use super::history::{Decision, History, Issue, Judge, Step};
+use super::outcome::Outcome;
+use super::{unknown_task, work};
+use crate::change::Repo;
+use crate::error::{Error, Result};
+use crate::review::{Inspection, inspect};
+use crate::settings::Options;
+
+#[derive(Debug, Clone, Default)]
+pub struct Feedback {
+    pub task: String,
+    pub approves: bool,
+    /// Who decided.
+    pub by: Option<String>,
+    pub summary: Option<String>,
+    /// A rejection needs one at least.
+    pub issues: Vec<Issue>,
+}
+
+/// Records a decision on the work as it is now. Blocks on git.
+pub fn feedback(mut feedback: Feedback, options: &Options) -> Result<Outcome> {
+    feedback.issues.retain(|it| !it.title.trim().is_empty());
+    if !feedback.approves && feedback.issues.is_empty() {
+        return Err(Error::new(
+            "a rejection needs at least one issue",
+            "Say what must change, so that the next attempt can fix it.",
+        ));
+    }
+    let repo = Repo::open(&options.cwd)?;
+    let archive = Archive::of(&repo, &feedback.task)?;
+    let seen = archive.read()?;
+    let terms = seen.terms().ok_or_else(|| unknown_task(&seen))?;
+    let work = inspect(work::options(&repo, terms, options)?)?;
+    let decision = decision(&feedback, &work);
+    let history = archive.update(|history| {
+        match () {
+            () if history.is_blocked() => {}
+            () if feedback.approves => {
+                may_approve(history, &work, options)?;
+                history.push(Step::Approved(decision));
+            }
+            () => history.push(Step::Rejected(decision)),
+        }
+        Ok(())
+    })?;
+    Ok(Outcome::standing(&history, work.report.change.tree))
+}
+
+fn decision(feedback: &Feedback, work: &Inspection) -> Decision {
+    let mask = |text: &str| work.change.masker.mask(text.trim()).into_string();
+    let by = mask(feedback.by.as_deref().unwrap_or("the coordinator"));
+    let issue = |issue: &Issue| Issue {
+        id: None,
+        title: mask(&issue.title),
+        file: issue.file.as_deref().map(mask),
+        description: mask(&issue.description),
+        recommendation: mask(&issue.recommendation),
+        sources: vec![by.clone()],
+        ..*issue
+    };
+    Decision {
+        tree: work.report.change.tree.clone(),
+        judge: Judge::Feedback,
+        summary: mask(feedback.summary.as_deref().unwrap_or_default()),
+        issues: feedback.issues.iter().map(issue).collect(),
+        by,
+    }
+}
+
+fn may_approve(history: &History, work: &Inspection, options: &Options) -> Result<()> {
+    let refuse = |why: &str, next_step: &str| {
+        Err(Error::new(
+            format!("feedback cannot approve: {why}"),
+            next_step,
+        ))
+    };
+    let leave_it_to_the_model = "Ask the gate for a review, which the model decides.";
+    if work::lack_of_model(options).is_none() {
+        return refuse("a model is configured", leave_it_to_the_model);
+    }
+    if let Some(model) = history.model() {
+        return refuse(&format!("{model} reviews this task"), leave_it_to_the_model);
+    }
+    if let Some(issue) = Issue::among(&work.report.findings).first() {
+        return refuse(
+            "a built-in check fails",
+            &format!("Fix this first. {issue}"),
+        );
+    }
+    if let Some(problem) = work.report.problems.first() {
+        return refuse("a file cannot be read", problem);
+    }
+    if let Some(why) = work::emptiness(&work.change) {
+        return refuse("there is no work to judge", &format!("{why}."));
+    }
+    if (history.handed_out()).is_some_and(|tree| tree != work.report.change.tree) {
+        return refuse(
+            "the work has changed since it was handed out",
+            "Ask the gate for a review again, and judge the diff that it returns.",
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! A gate for coding agents: a task is done when its work is approved, not when the agent says so.
+//!
+//! The gate says what the pipeline reviews, and keeps each task's history. All but [`review`] block.
+
+mod archive;
+mod attempt;
+mod base;
+mod feedback;
+mod history;
+mod outcome;
+mod terms;
+mod text;
+mod work;
+
+use std::path::Path;
+
+pub use attempt::review;
+pub use feedback::{Feedback, feedback};
+pub use history::{Decision, Event, History, Issue, Judge, Step, Terms};
+pub use outcome::{Approval, Handout, Outcome, Status};
+pub use terms::Request;
+pub use work::keep_out_of_work;
+
+use crate::change::Repo;
+use crate::error::{Error, Result};
+use archive::Archive;
+
+/// Where the task stands with the work tree at `cwd`. It needs no model and writes nothing.
+pub fn status(cwd: &Path, task: &str) -> Result<Outcome> {
+    let repo = Repo::open(cwd)?;
+    let history = Archive::of(&repo, task)?.read()?;
+    Ok(Outcome::standing(&history, work::present_tree(&repo)?))
+}
+
+/// The history of one task, or of all.
+pub fn log(cwd: &Path, task: Option<&str>) -> Result<Vec<History>> {
+    let repo = Repo::open(cwd)?;
+    match task {
+        Some(task) => Ok(vec![known(Archive::of(&repo, task)?.read()?)?]),
+        None => archive::all(&repo),
+    }
+}
+
+/// Gives the task its attempts back, and lets its next review set another goal or base.
+pub fn reset(cwd: &Path, task: &str) -> Result<Outcome> {
+    let repo = Repo::open(cwd)?;
+    let (archive, tree) = (Archive::of(&repo, task)?, work::present_tree(&repo)?);
+    known(archive.read()?)?;
+    let history = archive.update(|history| {
+        history.push(Step::Reset);
+        Ok(())
+    })?;
+    Ok(Outcome::standing(&history, tree))
+}
+
+fn known(history: History) -> Result<History> {
+    match history.events.is_empty() {
+        true => Err(unknown_task(&history)),
+        false => Ok(history),
+    }
+}
+
+fn unknown_task(history: &History) -> Error {
+    Error::new(
+        format!("the task `{}` has never been reviewed", history.task),
+        "Check its id against `swarm-review gate log`, or ask the gate for its first review.",
+    )
+}

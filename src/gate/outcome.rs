@@ -1,0 +1,166 @@
+//! Where a task stands, as its caller is told.
+
+use std::fmt::{self, Write};
+
+use serde::Serialize;
+
+use super::history::{Decision, History, Issue, Judge, Step};
+use crate::change::Visible;
+use crate::render::counted;
+use crate::report::{FileReport, Report};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// The present tree is the one that was approved.
+    Approved,
+    NeedsChanges,
+    Blocked,
+    /// The work was edited after its approval.
+    Lapsed,
+    /// Nothing has been decided.
+    Pending,
+    /// This review decided nothing.
+    Incomplete,
+    /// There is no model, so the caller is to judge.
+    NeedsFeedback,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    pub task: String,
+    pub status: Status,
+    pub attempts_left: usize,
+    pub goal: Option<String>,
+    pub epic: Option<String>,
+    pub base: Option<String>,
+    /// The id of the work tree as it is now.
+    pub tree: String,
+    /// The latest approval, whether it holds or has lapsed.
+    pub approval: Option<Approval>,
+    pub summary: String,
+    pub issues: Vec<Issue>,
+    /// What to do next, with the issues, for whoever works on the task.
+    pub brief: String,
+    /// Why nothing was decided.
+    pub problems: Vec<String>,
+    pub notes: Vec<String>,
+    #[serde(flatten)]
+    pub handout: Option<Handout>,
+    /// The models' review, if this call ran one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<Report>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Approval {
+    pub by: String,
+    pub judge: Judge,
+    pub time: String,
+    pub tree: String,
+}
+
+/// What a caller needs to judge the work itself.
+#[derive(Debug, Clone, Serialize)]
+pub struct Handout {
+    pub criteria: Vec<String>,
+    /// The changed files that `diff` leaves out, each with the reason.
+    pub omitted: Vec<FileReport>,
+    pub diff: String,
+}
+
+impl Outcome {
+    /// By the latest approval or rejection, given that the work is now `tree`.
+    pub(super) fn standing(history: &History, tree: String) -> Self {
+        let standing = history.standing();
+        let decision = standing.and_then(|event| event.step.decision());
+        let approval = standing.and_then(|event| match &event.step {
+            Step::Approved(decision) => Some(Approval {
+                by: decision.by.clone(),
+                judge: decision.judge,
+                time: event.time.clone(),
+                tree: decision.tree.clone(),
+            }),
+            _ => None,
+        });
+        let status = match (&approval, decision) {
+            _ if history.is_blocked() => Status::Blocked,
+            (Some(approval), _) if approval.tree == tree => Status::Approved,
+            (Some(_), _) => Status::Lapsed,
+            (None, Some(_)) => Status::NeedsChanges,
+            (None, None) => Status::Pending,
+        };
+        let terms = history.terms();
+        let outcome = Self {
+            task: history.task.clone(),
+            attempts_left: history.attempts_left(),
+            goal: terms.map(|terms| terms.goal.clone()),
+            epic: terms.and_then(|terms| terms.epic.clone()),
+            base: terms.map(|terms| terms.base.clone()),
+            summary: String::new(),
+            issues: Vec::new(),
+            brief: String::new(),
+            problems: Vec::new(),
+            notes: Vec::new(),
+            handout: None,
+            report: None,
+            status,
+            approval,
+            tree,
+        };
+        outcome.saying(status, decision.filter(|_| status != Status::Lapsed))
+    }
+
+    /// Sets the status together with the words that go with it.
+    pub(super) fn saying(mut self, status: Status, decision: Option<&Decision>) -> Self {
+        self.status = status;
+        (self.summary, self.issues) = decision
+            .map(|decision| (decision.summary.clone(), decision.issues.clone()))
+            .unwrap_or_default();
+        self.brief = self.next_step();
+        for (number, issue) in (1..).zip(&self.issues) {
+            let _ = write!(self.brief, "\n\n{number}. {issue}");
+        }
+        self
+    }
+
+    fn next_step(&self) -> String {
+        match self.status {
+            Status::Approved => "The work is approved as it stands. Any edit needs another review.".into(),
+            Status::NeedsChanges => format!(
+                "The task is not done. Fix each issue below, keep to the goal, and ask for another review. The task has {} left before it is blocked.",
+                counted(self.attempts_left, "attempt")
+            ),
+            Status::Blocked => "The task was rejected three times and is blocked. Stop, and tell a person what is unresolved: it is for them to run `swarm-review gate reset`.".into(),
+            Status::Lapsed => "The work has changed since it was approved. Ask for another review.".into(),
+            Status::Pending => "The task is not approved. Ask for a review when its goal is met.".into(),
+            Status::Incomplete => "The review did not finish, so it approves nothing and cost no attempt. Put right what stopped it, and ask again.".into(),
+            Status::NeedsFeedback => "No model is configured, so nothing is approved yet. Judge the diff against the goal and the criteria, and record the decision as feedback. Any issue below bars an approval.".into(),
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// All but its first line are indented, so that its text cannot pass for the gate's own.
+impl fmt::Display for Issue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.severity.name())?;
+        if let Some(file) = &self.file {
+            let line = self.line.map(|line| format!(":{line}"));
+            write!(f, "{}{}: ", Visible(file), line.unwrap_or_default())?;
+        }
+        f.write_str(&self.title.replace('\n', "\n   "))?;
+        for (label, text) in [("", &self.description), ("Fix: ", &self.recommendation)] {
+            if !text.is_empty() {
+                write!(f, "\n   {label}{}", text.replace('\n', "\n   "))?;
+            }
+        }
+        Ok(())
+    }
+}

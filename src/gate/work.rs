@@ -1,0 +1,106 @@
+//! A task's work, as the pipeline is to see it.
+
+use std::path::Path;
+
+use super::base::Base;
+use super::history::Terms;
+use crate::change::{Body, Change, Range, Repo};
+use crate::error::{Error, ErrorKind, Result};
+use crate::llm::Models;
+use crate::settings::{Options, PolicySource, Reviewer};
+
+/// The name of the reviewer that checks the goal.
+pub(super) const GOAL: &str = "goal";
+
+/// The caller says who reviews, and nothing else: the rest is the task's and the target's to say.
+pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Options> {
+    let goal = include_str!("../../prompts/goal.md");
+    let aim = terms.epic.as_ref();
+    let aim = aim.map(|epic| format!("\n\nThe larger aim that it serves:\n{epic}"));
+    repo.resolve(&terms.base).map_err(|error| Error {
+        next_step: "That is the task's base. Fetch it, or have a person run `swarm-review gate reset`, and then give another with --diff.".into(),
+        ..error
+    })?;
+    // A target that has taken in the task's own commits would give the work a say in its review.
+    let is_apart = |target: &String| {
+        Base::given(repo, target).is_ok_and(|base| base.id.to_string() == terms.base)
+            && repo.resolve(target).is_ok()
+    };
+    Ok(Options {
+        cwd: caller.cwd.clone(),
+        diff: terms.base.clone(),
+        untracked: true,
+        policy_source: PolicySource::Target,
+        target: terms.target.clone().filter(is_apart),
+        extra_reviewers: vec![Reviewer::parse(GOAL, GOAL, goal)?],
+        intent: Some(format!(
+            "The task's goal:\n{}{}",
+            terms.goal,
+            aim.unwrap_or_default()
+        )),
+        session_log: caller.session_log.clone(),
+        models: caller.models.clone(),
+        environment: caller.environment.clone(),
+        ..Options::default()
+    })
+}
+
+/// The id of the work tree as it is now, untracked files included.
+pub(super) fn present_tree(repo: &Repo) -> Result<String> {
+    let tree = Range::resolve(repo, "unstaged", true)?.head.tree;
+    Ok(tree.map(|id| id.to_string()).unwrap_or_default())
+}
+
+/// Why no model is configured. Any other fault in the settings is a model that is configured wrongly.
+pub(super) fn lack_of_model(options: &Options) -> Option<Error> {
+    Models::new(
+        &options.models,
+        &options.environment,
+        Default::default(),
+        None,
+    )
+    .err()
+    .filter(|error| error.kind == ErrorKind::NoModel)
+}
+
+/// Why this change can meet no goal, if it holds nothing to read.
+pub(super) fn emptiness(change: &Change) -> Option<&'static str> {
+    let mut files = change.files.iter();
+    match () {
+        () if change.files.is_empty() => Some("Nothing has changed since the task's base"),
+        () if files.all(|file| matches!(file.body, Body::Skipped(_))) => {
+            Some("Every changed file is one that reviews skip")
+        }
+        () => None,
+    }
+}
+
+/// Refuses a file that the gate would write into the work that it judges. Call it before the file is made.
+pub fn keep_out_of_work(cwd: &Path, file: &Path) -> Result<()> {
+    let repo = Repo::open(cwd)?;
+    let root = repo.work_tree()?;
+    let real = |path: &Path| path.canonicalize().ok();
+    let yet_to_be_made = || {
+        let file = std::path::absolute(file).ok()?;
+        Some(real(file.parent()?)?.join(file.file_name()?))
+    };
+    let Some((file, root)) = real(file).or_else(yet_to_be_made).zip(real(root)) else {
+        return Ok(());
+    };
+    let inside = file.strip_prefix(root).ok();
+    let Some(inside) = inside.filter(|path| !path.starts_with(".git")) else {
+        return Ok(());
+    };
+    let mut git = repo.git();
+    let asked = git.args(["check-ignore", "--"]).arg(&file).output();
+    if asked.is_ok_and(|answer| answer.status.success()) {
+        return Ok(());
+    }
+    Err(Error::new(
+        format!(
+            "{} is in the work tree, so writing to it would change the work that is judged",
+            inside.display()
+        ),
+        "Delete it if it is there, and write outside the work tree or to a file that git ignores.",
+    ))
+}
