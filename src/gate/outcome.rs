@@ -136,7 +136,8 @@ impl Outcome {
             Status::Lapsed => "The work has changed since it was approved. Ask for another review.".into(),
             Status::Pending => "The task is not approved. Ask for a review when its goal is met.".into(),
             Status::Incomplete => "The review did not finish, so it approves nothing and cost no attempt. Put right what stopped it, and ask again.".into(),
-            Status::NeedsFeedback => "No model is configured, so nothing is approved yet. Judge the diff against the goal and the criteria, and record the decision as feedback. Any issue below bars an approval.".into(),
+            Status::NeedsFeedback if self.issues.is_empty() => "No model is configured, so nothing is approved yet. Judge the diff against the goal and the criteria, and record the decision as feedback.".into(),
+            Status::NeedsFeedback => "No model is configured, and feedback cannot approve until these issues from the built-in checks are fixed. Judge the diff against the goal and the criteria too.".into(),
         }
     }
 }

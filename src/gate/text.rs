@@ -11,7 +11,7 @@ fn field(f: &mut Formatter<'_>, label: &str, value: &str) -> fmt::Result {
     let labels = std::iter::once(label).chain(std::iter::repeat(""));
     labels
         .zip(value.lines())
-        .try_for_each(|(label, line)| writeln!(f, "{label:10}{line}"))
+        .try_for_each(|(label, line)| writeln!(f, "{}", format!("{label:10}{line}").trim_end()))
 }
 
 fn who(by: &str, judge: Judge) -> String {

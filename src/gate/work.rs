@@ -47,7 +47,9 @@ pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Op
 
 /// The id of the work tree as it is now, untracked files included.
 pub(super) fn present_tree(repo: &Repo) -> Result<String> {
-    let tree = Range::resolve(repo, "unstaged", true)?.head.tree;
+    // Before the first commit there is no HEAD, and during a conflict the index is no tree.
+    let spec = repo.resolve("HEAD").map_or("unstaged", |_| "HEAD");
+    let tree = Range::resolve(repo, spec, true)?.head.tree;
     Ok(tree.map(|id| id.to_string()).unwrap_or_default())
 }
 
@@ -61,6 +63,11 @@ pub(super) fn lack_of_model(options: &Options) -> Option<Error> {
     )
     .err()
     .filter(|error| error.kind == ErrorKind::NoModel)
+    .map(|error| Error {
+        // The usual advice names --offline, which the gate does not take.
+        next_step: "For a model to judge the task, export a provider's key or name one with --provider. `swarm-review providers` lists them.".into(),
+        ..error
+    })
 }
 
 /// Why this change can meet no goal, if it holds nothing to read.

@@ -276,6 +276,16 @@ fn a_change_with_nothing_to_read_meets_no_goal() {
 }
 
 #[test]
+fn a_conflict_that_is_half_resolved_is_rejected() {
+    let repo = Repo::with_change(&[("a.py", "a = 1\n")], &[("a.py", "a = 2\n")]);
+    repo.git(&["checkout", "-qb", "task", "main"]);
+    repo.commit("Work", &[("a.py", "a = 3\n")]);
+    assert!(!repo.try_git(&["merge", "change"]).status.success());
+    let outcome = stands(review(&repo, &quiet_model()), 1, "needs_changes", 2);
+    assert_eq!(outcome["issues"][0]["sources"], json!(["built-in"]));
+}
+
+#[test]
 fn the_usual_verdicts_decide_too() {
     stands(
         review(&Repo::with_bug(), &careful_model("critical")),
