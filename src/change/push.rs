@@ -1,6 +1,8 @@
 //! The change that a push makes: the commits that the remote lacks, against all that it has of their history.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::{Seek, Write};
 
 use git2::Oid;
 
@@ -41,18 +43,39 @@ impl Range {
 impl Repo {
     /// The commits that the push sends, each before its parents.
     pub fn pushed_commits(&self, push: &Push) -> Result<Vec<Oid>> {
-        let head = self.object_id(&push.commit)?;
-        Ok(self.with(|repository| {
-            let mut walk = repository.revwalk()?;
-            walk.set_sorting(git2::Sort::TOPOLOGICAL)?;
-            walk.push(head)?;
-            for id in &push.remote_has {
-                // One that this clone lacks hides nothing, so more is reviewed, never less.
-                let _ =
-                    Oid::from_str_ext(id, repository.object_format()).and_then(|id| walk.hide(id));
-            }
-            walk.collect()
-        })?)
+        // The usual way to have nothing to send needs no walk.
+        if push.remote_has.contains(&push.commit) {
+            return Ok(Vec::new());
+        }
+        let mut revisions = format!("{}\n", self.object_id(&push.commit)?);
+        revisions.extend(self.held(&push.remote_has).map(|id| format!("^{id}\n")));
+        let input = file_with(&revisions)
+            .map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
+        // libgit2's walk takes several times as long, and this one delays every push.
+        let walk = [
+            "--no-replace-objects",
+            "rev-list",
+            "--topo-order",
+            "--stdin",
+        ];
+        let ids = output_of(self.git().args(walk).stdin(input))?;
+        ids.lines().map(|id| self.object_id(id)).collect()
+    }
+
+    /// The newest commits in the push's history that the remote has. Hiding these is exact, while
+    /// a walk from the remote's branches stops early where commit dates are out of order.
+    pub fn shared_commits(&self, push: &Push) -> Result<Vec<String>> {
+        let mut ends = vec![self.object_id(&push.commit)?];
+        ends.extend(self.held(&push.remote_has));
+        // It fails where they share nothing, and then nothing more is hidden.
+        let shared = self.with(|repository| Ok(repository.merge_bases_many(&ends)?.to_vec()));
+        Ok(shared.iter().flatten().map(Oid::to_string).collect())
+    }
+
+    /// One that this clone lacks hides nothing, so more is reviewed, never less.
+    fn held(&self, ids: &[String]) -> impl Iterator<Item = Oid> {
+        let ids = ids.iter().flat_map(|id| self.object_id(id));
+        ids.filter(|id| self.with(|r| Ok(r.odb()?.exists(*id))).unwrap_or(false))
     }
 
     pub fn parents(&self, commit: Oid) -> Result<Vec<Oid>> {
@@ -62,6 +85,14 @@ impl Repo {
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
         Ok(self.with(|repository| Ok(repository.find_commit(commit)?.tree_id()))?)
     }
+}
+
+/// A remote can have more branches than a command line holds.
+fn file_with(text: &str) -> std::io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(text.as_bytes())?;
+    file.rewind()?;
+    Ok(file)
 }
 
 /// The remote's commits that the pushed ones rest on, oldest use first. None is in another's history.
