@@ -31,11 +31,12 @@ pub fn pushes(cwd: &Path, request: &Request) -> Result<Vec<Push>> {
     }
     let mut distinct: Vec<Push> = Vec::new();
     for push in pushes {
-        let push = Push {
+        let mut push = Push {
             remote_has: remote_has.clone(),
             ..push
         };
-        if distinct.is_empty() || !repo.pushed_commits(&push)?.is_empty() {
+        push.remote_has.extend(repo.shared_commits(&push)?);
+        if !repo.pushed_commits(&push)?.is_empty() {
             remote_has.push(push.commit.clone());
             distinct.push(push);
         }

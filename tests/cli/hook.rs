@@ -29,9 +29,13 @@ impl Deref for Pusher {
 }
 
 impl Pusher {
-    /// Neither side has a commit. The hook reports in JSON, to a file.
+    /// Neither side has a commit.
     fn empty() -> Self {
-        let (repo, remote) = (Repo::empty(), Repo::init(&["--bare"]).unwrap());
+        Self::of(Repo::empty(), Repo::init(&["--bare"]).unwrap())
+    }
+
+    /// The hook reports in JSON, to a file.
+    fn of(repo: Repo, remote: Repo) -> Self {
         repo.git(&["remote", "add", "origin", remote.root.to_str().unwrap()]);
         let pusher = Self { repo, remote };
         let reports = pusher.home().join("reports");
@@ -110,7 +114,7 @@ impl Pushed {
     }
 
     #[track_caller]
-    fn is_blocked(self) -> Vec<Value> {
+    fn fails(self) -> Vec<Value> {
         assert_blocked(self.run, "swarm-review blocked the push");
         self.reports
     }

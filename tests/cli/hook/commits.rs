@@ -86,7 +86,7 @@ fn a_rebase_leaves_out_the_new_base_and_pays_for_nothing_twice() {
 
     let reports = repo.push(&model, &["-f", "origin", "topic"]).passes();
     assert_eq!(paths(&reports[0]), ["mine.py"]);
-    assert_eq!(model.requests().len(), 1);
+    assert_eq!(model.roles(), ["reviewer:quality"]);
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn a_merge_is_reviewed_for_its_resolutions_and_its_own_edits() {
 fn a_conflict_that_is_committed_unresolved_blocks() {
     let repo = in_a_conflict();
     repo.commit("Merge", &[]);
-    let reports = repo.push(&quiet_model(), TOPIC).is_blocked();
+    let reports = repo.push(&quiet_model(), TOPIC).fails();
     assert_eq!(
         reports[0]["findings"][0]["title"],
         "Unresolved merge conflict"
@@ -195,6 +195,20 @@ fn what_only_another_remote_has_is_reviewed() {
 }
 
 #[test]
+fn commit_dates_that_are_out_of_order_do_not_make_the_remotes_commits_new() {
+    let repo = Pusher::on_topic(&[]);
+    repo.commit("Mine", &[("mine.py", "mine = 1\n")]);
+    repo.git(&["checkout", "-q", "main"]);
+    for _ in 0..10 {
+        let mut git = repo.program("git");
+        git.args(["commit", "--allow-empty", "-m", "From a wrong clock"]);
+        Run::of(git.env("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z")).exits(0);
+    }
+    repo.publish("main");
+    assert_eq!(repo.reviewed(TOPIC), [["mine.py"]]);
+}
+
+#[test]
 fn a_shallow_clone_reviews_its_new_commits() {
     let first = Pusher::on_topic(&[]);
     first.others_commit("main", &[("theirs.py", "theirs = 1\n")]);
@@ -208,6 +222,25 @@ fn a_shallow_clone_reviews_its_new_commits() {
     )
     .exits(0);
     assert!(model.sent().contains("+mine = 1") && !model.sent().contains("+theirs"));
+}
+
+#[test]
+fn a_sha256_repository_has_its_merges_reviewed() {
+    let format = "--object-format=sha256";
+    let (repo, remote) = (
+        Repo::init(&[format]).unwrap(),
+        Repo::init(&[format, "--bare"]).unwrap(),
+    );
+    let repo = Pusher::of(repo, remote);
+    repo.commit("Base", &[("base.py", "base = 1\n")]);
+    repo.publish("main");
+    repo.others_commit("main", &[("theirs.py", "theirs = 1\n")]);
+    repo.git(&["checkout", "-qb", "topic"]);
+    repo.commit("Earlier", &[("earlier.py", "earlier = 1\n")]);
+    assert_eq!(repo.reviewed(TOPIC), [["earlier.py"]]);
+    repo.commit("Mine", &[("mine.py", "mine = 1\n")]);
+    repo.git(&["pull", "-q", "--no-rebase", "origin", "main"]);
+    assert_eq!(repo.reviewed(TOPIC), [["mine.py"]]);
 }
 
 #[test]

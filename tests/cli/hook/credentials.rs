@@ -18,7 +18,7 @@ fn one_that_is_added_and_removed_again_blocks_until_the_commits_are_rewritten() 
     repo.commit("Edit", &[("a.py", &leak().replace("client", "api"))]);
     repo.commit("Hide", &[("a.py", "client = connect(from_env())\n")]);
 
-    let report = &repo.push(&model, TOPIC).is_blocked()[0];
+    let report = &repo.push(&model, TOPIC).fails()[0];
     let [finding] = &report["findings"].as_array().unwrap()[..] else {
         panic!("{report:#}");
     };
@@ -39,7 +39,7 @@ fn it_blocks_when_the_commits_cancel_each_other_out() {
     let repo = Pusher::on_topic(&[]);
     repo.commit("Leak", &[(".env", &format!("GITHUB_TOKEN={}\n", token()))]);
     repo.git(&["revert", "--no-edit", "HEAD"]);
-    let report = &repo.push(&quiet_model(), TOPIC).is_blocked()[0];
+    let report = &repo.push(&quiet_model(), TOPIC).fails()[0];
     assert_eq!(report["findings"][0]["file"], ".env");
     assert!(report["summary"].as_str().unwrap().contains("1 critical"));
 }
@@ -52,7 +52,7 @@ fn one_that_a_merge_slips_in_blocks() {
     repo.git(&["pull", "-q", "--no-rebase", "--no-commit", "origin", "main"]);
     repo.commit("Merge", &[("b.py", &leak())]);
     repo.commit("Hide", &[("b.py", "b = 1\n")]);
-    let reports = repo.push(&quiet_model(), TOPIC).is_blocked();
+    let reports = repo.push(&quiet_model(), TOPIC).fails();
     assert_eq!(reports[0]["findings"][0]["file"], "b.py");
 }
 
@@ -61,7 +61,7 @@ fn one_that_is_still_there_is_reported_once_and_can_be_allowed_by_a_later_commit
     let (repo, model) = (Pusher::on_topic(&[]), quiet_model());
     repo.commit("Leak", &[("a.py", &leak())]);
     repo.commit("Edit", &[("a.py", &format!("import api\n{}", leak()))]);
-    let reports = repo.push(&model, TOPIC).is_blocked();
+    let reports = repo.push(&model, TOPIC).fails();
     assert_eq!(
         column(&reports[0]["findings"], "line"),
         serde_json::json!([2])

@@ -44,17 +44,14 @@ fn warnings_block_only_when_asked_to() {
 
     repo.run(&["hook", "install", "--", "--fail-on", "minor"])
         .exits(0);
-    repo.push(&model, TOPIC).is_blocked();
+    repo.push(&model, TOPIC).fails();
 }
 
 #[test]
 fn an_unfinished_review_and_a_missing_key_block() {
     let repo = with_bug();
     let model = Provider::start(|_| Reply::text("Looks fine to me."));
-    assert_eq!(
-        repo.push(&model, TOPIC).is_blocked()[0]["verdict"],
-        "incomplete"
-    );
+    assert_eq!(repo.push(&model, TOPIC).fails()[0]["verdict"], "incomplete");
 
     let mut push = repo.push_command(TOPIC);
     assert_blocked(Run::of(&mut push), "no provider's key is set");
@@ -72,7 +69,7 @@ fn one_bad_ref_blocks_them_all() {
     repo.commit("Fine", &[("fine.py", "fine = 1\n")]);
     let reports = repo
         .push(&careful_model("critical"), &["origin", "fine", "topic"])
-        .is_blocked();
+        .fails();
     assert_eq!(
         column(&json!(reports), "verdict"),
         json!(["significant_concerns", "approved"])
@@ -90,9 +87,9 @@ fn the_fix_of_a_blocked_push_is_all_that_is_read_and_the_finding_shows_as_fixed(
         let (repo, push) = (with_bug(), ["origin", "HEAD:refs/heads/topic"]);
         repo.git(&["checkout", "-q", checkout]);
         let model = careful_model("critical");
-        let blocked = repo.push(&model, &push).is_blocked();
+        let blocked = repo.push(&model, &push).fails();
         let paid_for = model.sent();
-        repo.push(&model, &push).is_blocked();
+        repo.push(&model, &push).fails();
         assert_eq!(model.sent(), paid_for);
 
         repo.write(
@@ -115,7 +112,7 @@ fn the_fix_of_a_blocked_push_is_all_that_is_read_and_the_finding_shows_as_fixed(
 #[test]
 fn a_dismissal_unblocks_before_it_is_committed() {
     let (repo, model) = (with_bug(), careful_model("critical"));
-    let reports = repo.push(&model, TOPIC).is_blocked();
+    let reports = repo.push(&model, TOPIC).fails();
     let id = reports[0]["findings"][0]["id"].as_str().unwrap();
     repo.run(&["dismiss", id, "--reason", "Never empty."])
         .exits(0);
@@ -125,7 +122,7 @@ fn a_dismissal_unblocks_before_it_is_committed() {
 #[test]
 fn a_finding_that_was_pushed_anyway_does_not_block_the_next_push() {
     let (repo, model) = (with_bug(), careful_model("critical"));
-    repo.push(&model, TOPIC).is_blocked();
+    repo.push(&model, TOPIC).fails();
     repo.publish("topic");
     repo.commit("Next", &[("next.py", "next = 1\n")]);
     let report = &repo.push(&model, TOPIC).passes()[0];
