@@ -11,6 +11,9 @@ pub(super) const OPENAI_COMPATIBLE: &str = "openai-compatible";
 /// The key of a server that has no variable of its own.
 const OWN_KEY: &[&str] = &["SWARM_REVIEW_API_KEY"];
 
+/// No provider's keys, but kept from models like them.
+const FORGE_SECRETS: [&str; 3] = ["GITHUB_TOKEN", "GH_TOKEN", "SWARM_REVIEW_STATE_KEY"];
+
 #[rustfmt::skip]
 pub static PROVIDERS: &[Provider] = &[
     Provider::new(Maker, "anthropic", &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"], anthropic("https://api.anthropic.com"))
@@ -165,9 +168,10 @@ pub(super) fn key_variables() -> impl Iterator<Item = &'static str> {
     PROVIDERS
         .iter()
         .flat_map(|provider| provider.key_variables.iter().copied())
+        .chain(FORGE_SECRETS)
 }
 
-/// The values of every provider key that is set, for the masker.
+/// The values of every key and token that is set, for the masker.
 pub fn keys(environment: &Environment) -> Vec<&str> {
     let mut keys: Vec<&str> = key_variables()
         .filter_map(|variable| environment.get(variable))
