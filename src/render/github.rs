@@ -34,6 +34,11 @@ pub(super) fn render(report: &Report) -> String {
     lines.join("\n") + "\n"
 }
 
+/// An annotation on the run as a whole, as a line of its own.
+pub fn annotation(level: &str, title: &str, message: &str) -> String {
+    command(level, title, None, message) + "\n"
+}
+
 fn command(level: &str, title: &str, about: Option<&Finding>, message: &str) -> String {
     let mut place = String::new();
     if let Some(finding) = about.filter(|finding| !finding.file.is_empty()) {

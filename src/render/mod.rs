@@ -13,6 +13,7 @@ mod tests;
 mod text;
 mod wording;
 
+pub use github::annotation;
 pub use json::render as json;
 pub use plain::plain;
 pub use wording::counted;

@@ -14,7 +14,18 @@ use crate::report::{Report, Verdict};
 const HIGHLIGHTED: &str = "c cc cpp cs css dart go h hpp html java js json jsx kt lua mjs php proto \
                            py rb rs scala sh sql swift tf toml ts tsx vue xml yaml yml zig";
 
+/// How much is shown of a warning or a critical.
+pub(crate) enum Detail<'a> {
+    Full,
+    /// One line, with a link to the rest if there is one. The URL is trusted.
+    Line(Option<&'a str>),
+}
+
 pub(super) fn render(report: &Report) -> String {
+    render_with(report, |_| Detail::Full)
+}
+
+pub(crate) fn render_with<'a>(report: &Report, detail: impl Fn(&Finding) -> Detail<'a>) -> String {
     let history = wording::history(report);
     let has_history = history.is_some();
     let (suggestions, serious): (Vec<&Finding>, Vec<&Finding>) = report
@@ -26,7 +37,16 @@ pub(super) fn render(report: &Report) -> String {
     blocks.extend(alert(report));
     blocks.push(prose(wording::summary(report)));
     blocks.extend(history);
-    for finding in serious {
+    blocks.push(list(serious.iter().filter_map(|finding| {
+        match detail(finding) {
+            Detail::Full => None,
+            Detail::Line(url) => Some(finding_line(finding, has_history, url)),
+        }
+    })));
+    for finding in serious
+        .into_iter()
+        .filter(|each| matches!(detail(each), Detail::Full))
+    {
         blocks.push(format!("### {}", finding_title(finding)));
         blocks.push(finding_facts(finding, has_history));
         blocks.push(quoted_code(finding));
@@ -101,6 +121,12 @@ fn finding_facts(finding: &Finding, has_history: bool) -> String {
     facts.push(format!("id {}", code(&finding.id)));
     facts.retain(|fact| !fact.is_empty());
     facts.join(" · ")
+}
+
+fn finding_line(finding: &Finding, has_history: bool, url: Option<&str>) -> String {
+    let (title, facts) = (finding_title(finding), finding_facts(finding, has_history));
+    let link = url.map(|url| format!(" · [comment]({url})"));
+    format!("{title}\\\n  {facts}{}", link.unwrap_or_default())
 }
 
 fn quoted_code(finding: &Finding) -> String {
