@@ -22,6 +22,7 @@ mod context;
 pub mod error;
 pub mod finding;
 pub mod gate;
+pub mod github;
 pub mod hook;
 pub mod llm;
 mod lookup;

@@ -3,6 +3,7 @@
 mod args;
 mod exit;
 mod gate;
+mod github;
 mod hook;
 mod output;
 mod progress;
@@ -87,6 +88,7 @@ async fn run(cli: Cli) -> Result<Exit> {
     };
     match command {
         Command::Hook(command) => return hook::run(&cli.cwd, command).await,
+        Command::Github(args) => return github::run(&cli.cwd, args).await,
         Command::Dismiss { id, reason } => team::dismiss(&cli.cwd, id, reason)?,
         Command::Providers => providers::list()?,
         Command::Gate(command) => return gate::run(command, &cli.cwd).await,

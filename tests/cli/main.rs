@@ -8,6 +8,7 @@ mod findings;
 mod formats;
 mod gate;
 mod git;
+mod github;
 mod hook;
 mod incremental;
 mod library;
