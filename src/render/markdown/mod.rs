@@ -37,17 +37,18 @@ pub(crate) fn render_with<'a>(report: &Report, detail: impl Fn(&Finding) -> Deta
     blocks.extend(alert(report));
     blocks.push(prose(wording::summary(report)));
     blocks.extend(history);
-    blocks.push(list(serious.iter().filter_map(|finding| {
-        match detail(finding) {
-            Detail::Full => None,
-            Detail::Line(url) => Some(finding_line(finding, has_history, url)),
-        }
-    })));
+    let lines = list(serious.iter().filter_map(|finding| match detail(finding) {
+        Detail::Full => None,
+        Detail::Line(url) => Some(finding_line(finding, has_history, url)),
+    }));
+    // A warning in full must not tower over a critical in one line.
+    let level = if lines.is_empty() { "###" } else { "####" };
+    blocks.push(lines);
     for finding in serious
         .into_iter()
         .filter(|each| matches!(detail(each), Detail::Full))
     {
-        blocks.push(format!("### {}", finding_title(finding)));
+        blocks.push(format!("{level} {}", finding_title(finding)));
         blocks.push(finding_facts(finding, has_history));
         blocks.push(quoted_code(finding));
         blocks.push(finding_body(finding));
@@ -126,7 +127,7 @@ fn finding_facts(finding: &Finding, has_history: bool) -> String {
 fn finding_line(finding: &Finding, has_history: bool, url: Option<&str>) -> String {
     let (title, facts) = (finding_title(finding), finding_facts(finding, has_history));
     let link = url.map(|url| format!(" · [comment]({url})"));
-    format!("{title}\\\n  {facts}{}", link.unwrap_or_default())
+    format!("**{title}**\\\n  {facts}{}", link.unwrap_or_default())
 }
 
 fn quoted_code(finding: &Finding) -> String {
