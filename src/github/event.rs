@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::api::Api;
 use crate::change::clip;
 use crate::error::{Error, ErrorKind, Result};
-use crate::llm;
 use crate::secrets::Masker;
 use crate::settings::{Environment, read_text};
 
@@ -144,11 +143,10 @@ impl PullRequest {
         format!("{}...{}", self.base.sha, self.head.sha)
     }
 
-    pub fn intent(&self, environment: &Environment) -> String {
+    pub fn intent(&self, masker: &Masker) -> String {
         let text = format!("{}\n\n{}", self.title, self.body.as_deref().unwrap_or(""));
         // Masked first: a cut could leave half a secret that no longer looks like one.
-        let masked = Masker::new(llm::keys(environment), []).mask(&text);
-        clip(&masked, LONGEST_INTENT).into_owned()
+        clip(&masker.mask(&text), LONGEST_INTENT).into_owned()
     }
 
     /// Says why a key is missing, where GitHub holds it back by design.

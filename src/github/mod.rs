@@ -16,8 +16,10 @@ mod summary;
 mod thread;
 
 use crate::error::{Error, Result};
+use crate::llm;
 use crate::report::Report;
 use crate::review::{Controls, review_from};
+use crate::secrets::Masker;
 use crate::settings::{Environment, Options, PolicySource};
 use crate::store::Snapshot;
 use api::{Api, Failure};
@@ -33,6 +35,7 @@ pub struct Job {
     api: Api,
     pull: PullRequest,
     seal: Seal,
+    masker: Masker,
     /// What the summary comment hides, and will hide next.
     state: String,
     earlier: Option<Snapshot>,
@@ -48,6 +51,7 @@ impl Job {
         let pull = PullRequest::find(environment, &api, number).await?;
         let mut job = Self {
             seal: Seal::new(environment, &api.host, pull.number),
+            masker: Masker::new(llm::keys(environment), []),
             api,
             pull,
             state: String::new(),
@@ -103,7 +107,7 @@ impl Job {
             .dismissals
             .extend(resolvers.dismissals(&self.threads));
         options.diff = self.pull.diff();
-        options.intent = Some(self.pull.intent(&options.environment));
+        options.intent = Some(self.pull.intent(&self.masker));
         options.policy_source = PolicySource::Target;
         let (mut report, snapshot) = review_from(options, controls, earlier)
             .await
@@ -153,7 +157,9 @@ impl Job {
 
     /// The same, for a review that could not begin.
     pub fn failure_page(&self, error: &Error) -> String {
-        summary::failed(&self.api.host, &self.pull.head.sha, error)
+        // The runner hides secrets in its log, but not in a comment.
+        let why = self.masker.mask(&error.to_string());
+        summary::failed(&self.api.host, &self.pull.head.sha, &why)
     }
 
     async fn put_summary(&self, shown: &str) -> Result<()> {

@@ -10,7 +10,6 @@ use super::event::Host;
 use super::hidden::{self, LONGEST_BODY};
 use super::state::LONGEST_STATE;
 use crate::change::clip;
-use crate::error::Error;
 use crate::finding::Finding;
 use crate::render::markdown::{Detail, inline, render_with};
 use crate::report::Report;
@@ -66,14 +65,10 @@ pub(super) fn under_way(host: &Host, head: &str) -> String {
     )
 }
 
-pub(super) fn failed(host: &Host, head: &str, error: &Error) -> String {
-    let (cause, next_step) = (
-        inline(&clip(&error.cause, 2_000)),
-        inline(&clip(&error.next_step, 2_000)),
-    );
-    let link = run_link(host);
+pub(super) fn failed(host: &Host, head: &str, why: &str) -> String {
+    let (why, link) = (inline(&clip(why, 4_000)), run_link(host));
     format!(
-        "## ⚠️ Not reviewed: this is not an approval\n\n> [!CAUTION]\n> {head:.7} could not be reviewed: {cause}.\n>\n> {next_step}{link}\n"
+        "## ⚠️ Not reviewed: this is not an approval\n\n> [!CAUTION]\n> {head:.7} could not be reviewed: {why}{link}\n"
     )
 }
 

@@ -97,6 +97,10 @@ fn the_token_reaches_no_model_comment_or_log() {
     ] {
         assert!(!text.contains(TOKEN), "{text}");
     }
+    github.job_with(Some(&model), 3, |step| {
+        step.env("SWARM_REVIEW_TIMEOUT", TOKEN)
+    });
+    has(&github.summary(), &["SWARM_REVIEW_TIMEOUT is `[masked"]);
 }
 
 #[cfg(unix)]
