@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 pub use history::run as run_on_history;
 
-use crate::change::{Change, ChangedFile, Version, among, extension, is_prose, is_test};
+use crate::change::{Change, ChangedFile, Line, Mark, Version, among, extension, is_prose, is_test};
 use crate::finding::{BUILT_IN, Finding, Severity};
 use crate::secrets::{self, Credential};
 use crate::settings::decode;
@@ -74,6 +74,7 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
     for kind in [
         checked.credentials(),
         checked.conflict_markers(),
+        checked.withheld_code(),
         checked.bidirectional_controls(),
     ] {
         let counts = |finding: &Finding| {
@@ -196,6 +197,26 @@ impl<'a> Checked<'a> {
             }
         };
         added.into_iter().map(finding).collect()
+    }
+
+    /// Lines of a `.env` file are masked wherever they recur, so putting code in one would hide it from reviewers.
+    fn withheld_code(&self) -> Vec<Finding> {
+        let words = [
+            "Code that no reviewer could read",
+            "This line also stands in a credentials file, so it was masked, but it looks like code.",
+            "Have a person read it, and keep code out of credentials files.",
+        ];
+        let lines = self.file.diff().into_iter().flat_map(|diff| diff.lines());
+        let hides_code = |line: &&Line| {
+            let operators = |text: &str| text.matches(['(', '`', '|']).count();
+            line.mark == Mark::Added
+                && line.text.contains("[masked:private-")
+                && operators(self.line(line.number)) > operators(&line.text)
+        };
+        lines
+            .filter(hides_code)
+            .map(|line| self.finding(line.number, Severity::Warning, "security", words))
+            .collect()
     }
 
     fn conflict_markers(&self) -> Vec<Finding> {

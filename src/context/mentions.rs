@@ -100,7 +100,9 @@ fn affected<'a>(change: &Change, diff: &'a FileDiff) -> BTreeMap<&'a str, Fate> 
         .flat_map(identifiers)
         .collect();
     let mut dropped = BTreeSet::new();
-    for line in marked(Mark::Removed).filter(|line| !added.contains(line.trim())) {
+    for line in
+        marked(Mark::Removed).filter(|line| line.len() < 500 && !added.contains(line.trim()))
+    {
         if let Some(name) = defined_name(line).filter(|name| name.len() > 3) {
             names.insert(
                 name,
@@ -111,8 +113,9 @@ fn affected<'a>(change: &Change, diff: &'a FileDiff) -> BTreeMap<&'a str, Fate> 
                 },
             );
         }
-        dropped
-            .extend(identifiers(line).filter(|name| is_distinctive(name) && !kept.contains(name)));
+        dropped.extend(
+            fields_and_keys(line).filter(|name| is_distinctive(name) && !kept.contains(name)),
+        );
     }
     if let (Some(id), false) = (change.tree.files.get(&diff.path), dropped.is_empty()) {
         let _ = change.repo.blob(*id, |bytes| {
@@ -144,6 +147,18 @@ fn with_new_parameters(diff: &FileDiff) -> Vec<&str> {
         }
     }
     names
+}
+
+/// Names that other files can share: in quotes, after a dot, or leading a line. Local variables are mostly none of these.
+fn fields_and_keys(line: &str) -> impl Iterator<Item = &str> {
+    identifiers(line).filter(move |name| {
+        line.split_once(name).is_some_and(|(before, after)| {
+            let is_local = after.trim_start().starts_with(":=");
+            !after.starts_with('(')
+                && !is_local
+                && (before.trim().is_empty() || before.ends_with(['.', '>', '"', '\'', '`']))
+        })
+    })
 }
 
 fn is_distinctive(name: &str) -> bool {

@@ -28,11 +28,10 @@ pub(super) fn defined_name(line: &str) -> Option<&str> {
     {
         return identifiers(after).next();
     }
-    let head = code
-        .replace("pub(crate)", "pub       ")
-        .replace("pub(super)", "pub       ")
-        .find(['(', '=', '{', '"', '\'']);
-    let (head, tail) = code.split_at_checked(head.unwrap_or(code.len()))?;
+    let code = ["pub(crate) ", "pub(super) "]
+        .iter()
+        .fold(code, |code, prefix| code.trim_start_matches(prefix));
+    let (head, tail) = code.split_at(code.find(['(', '=', '{', '"', '\'']).unwrap_or(code.len()));
     let words: Vec<&str> = identifiers(head).take(12).collect();
     if words
         .first()
@@ -49,6 +48,14 @@ pub(super) fn defined_name(line: &str) -> Option<&str> {
     match (declared, words.last()) {
         // In C, `struct node *find(` defines `find`.
         (Some(pair), last) if is_call_shaped && among("struct enum", pair[0]) => last.copied(),
+        // And `struct node *next` defines no type.
+        (Some(pair), last)
+            if among("struct enum", pair[0])
+                && last != Some(&pair[1])
+                && !head.contains(['<', ':']) =>
+        {
+            None
+        }
         (Some(pair), _) => Some(pair[1]),
         (None, Some(last))
             if is_call_shaped && (head.trim().contains(' ') || code.ends_with('{')) =>
@@ -76,6 +83,8 @@ mod tests {
             ("    public void Update(int frame)", Some("Update")),
             ("export const retryLimit = 3", Some("retryLimit")),
             ("#define MAX_SIZE 10", Some("MAX_SIZE")),
+            ("    struct node *next = list->first;", None),
+            ("pub struct Cache<Key, Value> {", Some("Cache")),
             ("    const local = 3", None),
             ("    return fetch(url)", None),
             ("    client.publish(topic)", None),

@@ -140,7 +140,9 @@ impl<'a> Source<'a> {
             && !has_placeholder(&patch.replacement)
             && patch.replacement.lines().all(is_printable);
         let patched = self.patched(std::slice::from_ref(patch));
-        is_safe && patched != self.text && syntax_errors(self.path, &patched) <= self.errors
+        let parses_no_worse =
+            |before| syntax_errors(self.path, &patched).is_some_and(|after| after <= before);
+        is_safe && patched != self.text && self.errors.is_none_or(parses_no_worse)
     }
 
     /// `patches` are in order and apart.

@@ -116,6 +116,18 @@ fn the_checks_run_on_noise_and_the_coordinator_cannot_drop_them() {
 }
 
 #[test]
+fn code_cannot_hide_behind_an_env_file() {
+    let line = "result=launch_attack(everything)\n";
+    assert_eq!(
+        titles(
+            &Repo::with_change(&[], &[(".env", line), ("a.py", line)]),
+            0
+        ),
+        r#"["Code that no reviewer could read"]"#
+    );
+}
+
+#[test]
 fn what_was_there_before_raises_no_alarm() {
     let line = format!("t = '{}'\n", token());
     assert_eq!(
