@@ -7,7 +7,9 @@ use rayon::prelude::*;
 
 pub use history::run as run_on_history;
 
-use crate::change::{Change, ChangedFile, Line, Mark, Version, among, extension, is_prose, is_test};
+use crate::change::{
+    Change, ChangedFile, Line, Mark, Version, among, extension, is_prose, is_test,
+};
 use crate::finding::{BUILT_IN, Finding, Severity};
 use crate::secrets::{self, Credential};
 use crate::settings::decode;

@@ -88,6 +88,18 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+pub fn print_table(rows: &[[String; 3]]) -> Result<()> {
+    let [first, second] =
+        [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let line = |[a, b, c]: &[String; 3]| {
+        format!("{a:first$}  {b:second$}  {c}")
+            .trim_end()
+            .to_owned()
+            + "\n"
+    };
+    print(&plain(&rows.iter().map(line).collect::<String>()))
+}
+
 /// A line on stderr.
 pub fn say(text: &str) {
     let _ = writeln!(io::stderr(), "{}", plain(text));

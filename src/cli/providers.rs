@@ -1,12 +1,10 @@
 //! `swarm-review providers`
 
-use std::fmt::Write;
-
 use swarm_review::Result;
 use swarm_review::llm::{PROVIDERS, Provider};
 use swarm_review::settings::Environment;
 
-use super::output::print;
+use super::output::print_table;
 
 pub fn list() -> Result<()> {
     let environment = Environment::of_process();
@@ -19,14 +17,7 @@ pub fn list() -> Result<()> {
             model.unwrap_or_default().to_owned(),
         ]
     }));
-    let [names, keys] =
-        [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let mut table = String::new();
-    for [name, key, model] in &rows {
-        let line = format!("{name:names$}  {key:keys$}  {model}");
-        let _ = writeln!(table, "{}", line.trim_end());
-    }
-    print(&table)
+    print_table(&rows)
 }
 
 fn key(provider: &Provider, environment: &Environment) -> String {

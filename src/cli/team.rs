@@ -1,13 +1,11 @@
 //! The commands for a team's files under `.swarm-review/`.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use swarm_review::Result;
-use swarm_review::render::plain;
 use swarm_review::settings::{DISMISSALS_FILE, Reviewer, Scope};
 
-use super::output::{print, say};
+use super::output::{print_table, say};
 
 pub fn dismiss(cwd: &Path, id: &str, reason: &str) -> Result<()> {
     let dismissal = swarm_review::dismiss(cwd, id, reason)?;
@@ -28,13 +26,7 @@ pub fn list_reviewers(cwd: &Path) -> Result<()> {
     };
     let mut rows = vec![["REVIEWER", "FROM", "RUNS"].map(str::to_owned)];
     rows.extend(swarm_review::reviewers(cwd)?.iter().map(row));
-    let [names, origins] =
-        [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let mut table = String::new();
-    for [name, origin, runs] in &rows {
-        let _ = writeln!(table, "{name:names$}  {origin:origins$}  {runs}");
-    }
-    print(&plain(&table))
+    print_table(&rows)
 }
 
 fn when_it_runs(reviewer: &Reviewer) -> String {

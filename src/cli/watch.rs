@@ -32,20 +32,21 @@ pub async fn watch<T>(color: bool, work: impl AsyncFnOnce(Controls) -> T) -> Opt
     outcome
 }
 
-/// Ctrl-C, or the request to stop that CI sends. It never comes if it cannot be listened for.
+/// Ctrl-C, the request to stop that CI sends, or a closed terminal. It never comes if it cannot be listened for.
 pub async fn signal() {
     #[cfg(unix)]
-    let terminate = async {
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-            .ok()?
-            .recv()
-            .await
+    let [terminate, hangup] = {
+        use tokio::signal::unix::{SignalKind, signal};
+        // Listening would undo `nohup`, which takes stderr off the terminal.
+        let hangup = std::io::IsTerminal::is_terminal(&std::io::stderr()).then(SignalKind::hangup);
+        [Some(SignalKind::terminate()), hangup].map(async |kind| signal(kind?).ok()?.recv().await)
     };
     #[cfg(not(unix))]
-    let terminate = async { None::<()> };
+    let [terminate, hangup] = [(); 2].map(async |()| None::<()>);
     tokio::select! {
         Ok(()) = tokio::signal::ctrl_c() => {}
         Some(()) = terminate => {}
+        Some(()) = hangup => {}
         else => std::future::pending().await,
     }
 }

@@ -171,6 +171,8 @@ fn key_of(subject: &Subject, models: &Models) -> Key {
         .triage_model
         .as_ref()
         .map_or("", |_| &models.profile(&Role::Triage).identity);
+    // Any answer may have come from a fallback.
+    let fallbacks = format!("{:?}", subject.options.models.fallbacks);
     let coordinator = &models.profile(&Role::Coordinator).identity;
     // What a caller's own reviewer finds is about that caller's intent, and belongs in no other review.
     let intent = subject.options.intent.as_deref().unwrap_or_default();
@@ -185,6 +187,7 @@ fn key_of(subject: &Subject, models: &Models) -> Key {
             coordinator,
             triage,
             &purpose,
+            &fallbacks,
         ]),
         branch: digest(&range.branch),
         base: hex(range.base.tree).unwrap_or_default(),
