@@ -14,19 +14,12 @@ use support::{BINARY, BUG, Provider, Repo, answer, finding, provider_variables};
 use wait4::Wait4;
 
 /// Changed lines, files, and runs of which the median is shown.
-const SIZES: [(usize, usize, usize); 4] = [
-    (500, 10, 9),
-    (5_000, 100, 5),
-    (50_000, 1_000, 3),
-    (500_000, 5_000, 1),
-];
+const SIZES: [(usize, usize, usize); 4] =
+    [(500, 10, 9), (5_000, 100, 5), (50_000, 1_000, 3), (500_000, 5_000, 1)];
 const RAISED_BUDGET: &str = "100000000";
 
 fn main() {
-    let args: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|arg| arg != "--bench")
-        .collect();
+    let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     match args.first().map(String::as_str) {
         Some("measure") => measure(&args[1], &args[2..]),
         Some("library") => review_through_the_library(),
@@ -39,10 +32,8 @@ fn main() {
 
 fn bench((lines, files, runs): (usize, usize, usize)) {
     println!("\n{lines} lines in {files} files");
-    let (repo, this) = (
-        change_of(lines, files),
-        std::env::current_exe().unwrap().display().to_string(),
-    );
+    let (repo, this) =
+        (change_of(lines, files), std::env::current_exe().unwrap().display().to_string());
     let row = |name: &str, program: &str, args: &[&str]| {
         let run = |_| {
             let model = instant_model();
@@ -57,11 +48,7 @@ fn bench((lines, files, runs): (usize, usize, usize)) {
             }
             let before = model.requests().len();
             let figures = String::from_utf8(command.output().unwrap().stdout).unwrap();
-            format!(
-                "{} {:5} requests",
-                figures.trim_end(),
-                model.requests().len() - before
-            )
+            format!("{} {:5} requests", figures.trim_end(), model.requests().len() - before)
         };
         let mut rows: Vec<String> = (0..runs).map(run).collect();
         rows.sort();
@@ -71,20 +58,12 @@ fn bench((lines, files, runs): (usize, usize, usize)) {
         .into_iter()
         .take(if runs > 1 { 6 } else { 1 })
     {
-        row(
-            format,
-            BINARY,
-            &["main...HEAD", "--no-cache", "--format", format],
-        );
+        row(format, BINARY, &["main...HEAD", "--no-cache", "--format", format]);
     }
     row("library", &this, &["library"]);
     row("work tree", BINARY, &["main", "--no-cache"]);
     row("a second time", BINARY, &["main...HEAD"]);
-    row(
-        "default budget",
-        BINARY,
-        &["main...HEAD", "--no-cache", "--token-budget", "5000000"],
-    );
+    row("default budget", BINARY, &["main...HEAD", "--no-cache", "--token-budget", "5000000"]);
     row("--dry-run", BINARY, &["main...HEAD", "--dry-run"]);
     row("--offline", BINARY, &["main...HEAD", "--offline"]);
 }
@@ -101,10 +80,8 @@ fn measure(program: &str, args: &[String]) {
         .unwrap()
         .wait4()
         .unwrap();
-    let (cpu, wall) = (
-        (used.rusage.utime + used.rusage.stime).as_secs_f64(),
-        began.elapsed().as_secs_f64(),
-    );
+    let (cpu, wall) =
+        ((used.rusage.utime + used.rusage.stime).as_secs_f64(), began.elapsed().as_secs_f64());
     println!(
         "{cpu:7.3} s CPU {wall:7.3} s wall {:4} MiB  exit {}",
         used.rusage.maxrss >> 20,
@@ -127,10 +104,7 @@ fn instant_model() -> Provider {
     Provider::start(|request| {
         let mut defect = finding("warning", "module_0/file_0.py", BUG);
         defect["replacement"] = "return total / max(len(items), 1)".into();
-        answer(
-            request,
-            Vec::from_iter(request.prompt.contains(BUG).then_some(defect)),
-        )
+        answer(request, Vec::from_iter(request.prompt.contains(BUG).then_some(defect)))
     })
 }
 
@@ -141,13 +115,8 @@ fn change_of(lines: usize, files: usize) -> Repo {
         "user", "order", "count", "limit", "buffer", "result", "token", "config", "index",
         "payload", "retry", "path",
     ];
-    let mut name = || {
-        format!(
-            "{}_{}",
-            words[random.usize(..words.len())],
-            words[random.usize(..words.len())]
-        )
-    };
+    let mut name =
+        || format!("{}_{}", words[random.usize(..words.len())], words[random.usize(..words.len())]);
     let mut changed = Vec::new();
     for file in 0..files {
         let (mut old, mut new) = (String::new(), String::new());
@@ -161,35 +130,18 @@ fn change_of(lines: usize, files: usize) -> Repo {
             for line in 0..36 {
                 let statement = format!("    {} = {}({}, {line})\n", name(), name(), name());
                 let first_added = if function == 0 { 20 } else { 18 };
-                old += if (first_added..26).contains(&line) {
-                    ""
-                } else {
-                    &statement
-                };
-                new += if (26..28).contains(&line) {
-                    ""
-                } else {
-                    &statement
-                };
+                old += if (first_added..26).contains(&line) { "" } else { &statement };
+                new += if (26..28).contains(&line) { "" } else { &statement };
             }
         }
         let path = format!("module_{}/file_{file}.py", file / 50);
         repo.write(&path, old);
-        changed.push((
-            path,
-            if file == 0 {
-                format!("{new}    {BUG}\n")
-            } else {
-                new
-            },
-        ));
+        changed.push((path, if file == 0 { format!("{new}    {BUG}\n") } else { new }));
     }
     repo.git(&["config", "gc.auto", "0"]);
     repo.commit("Base", &[]);
     repo.git(&["checkout", "-qb", "change"]);
-    changed
-        .iter()
-        .for_each(|(path, text)| repo.write(path, text));
+    changed.iter().for_each(|(path, text)| repo.write(path, text));
     repo.git(&["commit", "-qam", "Change"]);
     repo.git(&["repack", "-adq"]);
     repo

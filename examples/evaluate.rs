@@ -61,11 +61,7 @@ async fn evaluate() -> Result<()> {
         .await?;
         let (missed, others) = score(&case.defects, &report.findings);
         let hits = case.defects.len() - missed.len();
-        let mut lines = vec![format!(
-            "{}: found {hits} of {}",
-            case.id,
-            case.defects.len()
-        )];
+        let mut lines = vec![format!("{}: found {hits} of {}", case.id, case.defects.len())];
         lines.extend(
             missed
                 .iter()
@@ -76,24 +72,13 @@ async fn evaluate() -> Result<()> {
                 .iter()
                 .map(|finding| format!("  other  {} {}", finding.location(), finding.title)),
         );
-        lines.extend(
-            report
-                .problems
-                .iter()
-                .map(|problem| format!("  failed {problem}")),
-        );
+        lines.extend(report.problems.iter().map(|problem| format!("  failed {problem}")));
         println!("{}", plain(&lines.join("\n")));
-        (known, found, other) = (
-            known + case.defects.len(),
-            found + hits,
-            other + others.len(),
-        );
+        (known, found, other) = (known + case.defects.len(), found + hits, other + others.len());
         unfinished += usize::from(!report.complete);
         usage += report.total_usage;
     }
-    let cost = usage
-        .cost
-        .map_or("unknown".into(), |cost| format!("${cost:.4}"));
+    let cost = usage.cost.map_or("unknown".into(), |cost| format!("${cost:.4}"));
     println!(
         "\nDefects found: {found} of {known}\nOther findings: {other}\nTokens: {}\nCost: {cost}",
         usage.tokens()
@@ -125,22 +110,14 @@ fn score<'a>(
     defects: &'a [Defect],
     findings: &'a [Finding],
 ) -> (Vec<&'a Defect>, Vec<&'a Finding>) {
-    let mut others: Vec<&Finding> = findings
-        .iter()
-        .filter(|finding| finding.severity >= Severity::Warning)
-        .collect();
+    let mut others: Vec<&Finding> =
+        findings.iter().filter(|finding| finding.severity >= Severity::Warning).collect();
     let is_missed = |defect: &&Defect| {
         let distance = |finding: &Finding| {
-            let (first, last) = finding
-                .line
-                .zip(finding.end_line)
-                .filter(|_| finding.file == defect.file)?;
-            Some(
-                first
-                    .saturating_sub(defect.line)
-                    .max(defect.line.saturating_sub(last)),
-            )
-            .filter(|lines| *lines <= NEAR)
+            let (first, last) =
+                finding.line.zip(finding.end_line).filter(|_| finding.file == defect.file)?;
+            Some(first.saturating_sub(defect.line).max(defect.line.saturating_sub(last)))
+                .filter(|lines| *lines <= NEAR)
         };
         let nearest = others
             .iter()
@@ -154,16 +131,9 @@ fn score<'a>(
 
 #[test]
 fn a_finding_counts_once_and_only_if_it_is_near_and_no_suggestion() {
-    let defects = [10, 11, 50, 90].map(|line| Defect {
-        file: "a.py".into(),
-        line,
-        title: String::new(),
-    });
-    let findings = [
-        (12, Severity::Warning),
-        (50, Severity::Suggestion),
-        (80, Severity::Critical),
-    ];
+    let defects =
+        [10, 11, 50, 90].map(|line| Defect { file: "a.py".into(), line, title: String::new() });
+    let findings = [(12, Severity::Warning), (50, Severity::Suggestion), (80, Severity::Critical)];
     let findings = findings.map(|(line, severity)| Finding {
         file: "a.py".into(),
         line: Some(line),
@@ -172,9 +142,6 @@ fn a_finding_counts_once_and_only_if_it_is_near_and_no_suggestion() {
         ..Finding::default()
     });
     let (missed, others) = score(&defects, &findings);
-    assert_eq!(
-        missed.iter().map(|defect| defect.line).collect::<Vec<_>>(),
-        [11, 50, 90]
-    );
+    assert_eq!(missed.iter().map(|defect| defect.line).collect::<Vec<_>>(), [11, 50, 90]);
     assert_eq!(others, [&findings[2]]);
 }

@@ -37,13 +37,8 @@ struct Checked<'a> {
 
 /// Not masked. Empty if there is no such blob.
 fn raw_text(change: &Change, blob: Option<Oid>) -> String {
-    blob.and_then(|id| {
-        change
-            .repo
-            .blob(id, |bytes| decode(bytes).into_owned())
-            .ok()
-    })
-    .unwrap_or_default()
+    blob.and_then(|id| change.repo.blob(id, |bytes| decode(bytes).into_owned()).ok())
+        .unwrap_or_default()
 }
 
 fn severity_of(credential: &Credential) -> Severity {
@@ -58,10 +53,8 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
     let text = raw(file.delta.new_side());
     let checked = Checked::new(file, &text);
     let old = std::cell::LazyCell::new(|| raw(file.delta.old_side()));
-    let stood_before = |number: u32| {
-        old.lines()
-            .any(|line| line.trim() == checked.line(number).trim())
-    };
+    let stood_before =
+        |number: u32| old.lines().any(|line| line.trim() == checked.line(number).trim());
     // With its value masked, an allowed line stays the same line when its dummy credential changes.
     let allowed_before = |number: u32| {
         let masked = |line: &str| change.masker.mask(line.trim());
@@ -84,12 +77,7 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
             let is_one_line = finding.end_line == finding.line;
             !(checked.is_allowed(number) || is_one_line && stood_before(number))
         };
-        findings.extend(
-            kind.into_iter()
-                .take(1_000)
-                .filter(counts)
-                .take(MOST_IN_A_FILE),
-        );
+        findings.extend(kind.into_iter().take(1_000).filter(counts).take(MOST_IN_A_FILE));
     }
     if text.contains(ALLOW) {
         let is_new_marker =
@@ -108,18 +96,11 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
 
 impl<'a> Checked<'a> {
     fn new(file: &'a ChangedFile, text: &'a str) -> Self {
-        Self {
-            lines: text.lines().collect(),
-            file,
-            text,
-        }
+        Self { lines: text.lines().collect(), file, text }
     }
 
     fn line(&self, number: u32) -> &str {
-        self.lines
-            .get((number as usize).wrapping_sub(1))
-            .copied()
-            .unwrap_or_default()
+        self.lines.get((number as usize).wrapping_sub(1)).copied().unwrap_or_default()
     }
 
     fn is_added(&self, number: u32) -> bool {
@@ -127,10 +108,7 @@ impl<'a> Checked<'a> {
     }
 
     fn added(&self) -> impl Iterator<Item = (u32, &str)> {
-        self.file
-            .added
-            .iter()
-            .map(|number| (*number, self.line(*number)))
+        self.file.added.iter().map(|number| (*number, self.line(*number)))
     }
 
     fn is_allowed(&self, number: u32) -> bool {
@@ -139,13 +117,11 @@ impl<'a> Checked<'a> {
 
     /// A marker covers its own line, or the next if it stands `alone`. One in quotes is only a mention.
     fn allows(&self, number: u32, alone: bool) -> bool {
-        self.line(number)
-            .split_once(ALLOW)
-            .is_some_and(|(before, _)| {
-                let is_quoted = before.ends_with(['`', '"', '\'']);
-                let follows_code = before.contains(char::is_alphanumeric);
-                !(is_quoted || alone && follows_code)
-            })
+        self.line(number).split_once(ALLOW).is_some_and(|(before, _)| {
+            let is_quoted = before.ends_with(['`', '"', '\'']);
+            let follows_code = before.contains(char::is_alphanumeric);
+            !(is_quoted || alone && follows_code)
+        })
     }
 
     fn finding(
@@ -224,17 +200,12 @@ impl<'a> Checked<'a> {
     fn conflict_markers(&self) -> Vec<Finding> {
         let is_marker = |line: &str, marker: &str| {
             // SEARCH and REPLACE are the edit format of coding agents, not git's.
-            line.strip_prefix(marker)
-                .is_some_and(|label| !among("SEARCH REPLACE", label.trim()))
+            line.strip_prefix(marker).is_some_and(|label| !among("SEARCH REPLACE", label.trim()))
         };
         let is_example = |number: u32| {
             let above = self.lines.iter().take(number as usize);
             is_prose(self.file.path())
-                && above
-                    .filter(|line| line.trim_start().starts_with("```"))
-                    .count()
-                    % 2
-                    == 1
+                && above.filter(|line| line.trim_start().starts_with("```")).count() % 2 == 1
         };
         let words = [
             "Unresolved merge conflict",

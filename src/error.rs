@@ -30,11 +30,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self {
-            kind: ErrorKind::Other,
-            cause: cause.into(),
-            next_step: next_step.into(),
-        }
+        Self { kind: ErrorKind::Other, cause: cause.into(), next_step: next_step.into() }
     }
 
     pub fn with_kind(self, kind: ErrorKind) -> Self {

@@ -13,9 +13,5 @@ pub enum Event {
     /// One of its tasks is doing something worth a word: "looking up 3 things", "retrying in 4 s".
     Activity { role: String, what: String },
     /// One of its tasks has ended. `error` is set if it failed.
-    Finished {
-        role: String,
-        findings: usize,
-        error: Option<String>,
-    },
+    Finished { role: String, findings: usize, error: Option<String> },
 }

@@ -47,10 +47,7 @@ pub struct Report {
 
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings
-            .iter()
-            .filter(|f| f.severity == severity)
-            .count()
+        self.findings.iter().filter(|f| f.severity == severity).count()
     }
 }
 
@@ -68,11 +65,7 @@ pub enum Verdict {
 impl Verdict {
     pub fn of(findings: &[Finding], complete: bool) -> Self {
         let count = |severity| findings.iter().filter(|f| f.severity == severity).count();
-        match (
-            count(Severity::Critical),
-            complete,
-            count(Severity::Warning),
-        ) {
+        match (count(Severity::Critical), complete, count(Severity::Warning)) {
             (1.., _, _) => Self::SignificantConcerns,
             (_, false, _) => Self::Incomplete,
             (_, _, 3..) => Self::MinorIssues,
@@ -248,12 +241,8 @@ impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
-        self.cache_read_tokens = self
-            .cache_read_tokens
-            .saturating_add(other.cache_read_tokens);
-        self.cache_write_tokens = self
-            .cache_write_tokens
-            .saturating_add(other.cache_write_tokens);
+        self.cache_read_tokens = self.cache_read_tokens.saturating_add(other.cache_read_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
         self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
         self.requests += other.requests;
         self.cost = self.cost.zip(other.cost).map(|(a, b)| a + b);

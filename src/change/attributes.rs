@@ -41,9 +41,7 @@ impl Attributes {
         let value = |name| {
             let applies = |rule: &&Rule| {
                 rule.name == name
-                    && path
-                        .strip_prefix(&rule.folder)
-                        .is_some_and(|rest| rule.glob.is_match(rest))
+                    && path.strip_prefix(&rule.folder).is_some_and(|rest| rule.glob.is_match(rest))
             };
             self.0.iter().rev().find(applies).map(|rule| rule.set)
         };
@@ -63,9 +61,7 @@ fn parse(folder: &str, line: &str) -> Vec<Rule> {
             false => format!("**/{pattern}"),
         };
         Some(Rule {
-            name: NAMES
-                .into_iter()
-                .find(|known| *known == name.trim_start_matches(['-', '!']))?,
+            name: NAMES.into_iter().find(|known| *known == name.trim_start_matches(['-', '!']))?,
             set: !name.starts_with(['-', '!']) && value != "false",
             folder: folder.to_owned(),
             glob: GlobBuilder::new(&pattern)

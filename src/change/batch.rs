@@ -39,10 +39,7 @@ fn split(diff: &FileDiff, limit: usize) -> Vec<FileDiff> {
         return vec![diff.clone()];
     }
     const NOTE: &str = "one part of this file's change";
-    let mut empty = FileDiff {
-        hunks: Vec::new(),
-        ..diff.clone()
-    };
+    let mut empty = FileDiff { hunks: Vec::new(), ..diff.clone() };
     if !empty.notes.iter().any(|note| note == NOTE) {
         empty.notes.push(NOTE.into());
     }
@@ -79,11 +76,7 @@ mod tests {
 
     fn random_text(random: &mut fastrand::Rng) -> String {
         let line = |random: &mut fastrand::Rng| {
-            let length = if random.u8(..50) == 0 {
-                3_000
-            } else {
-                random.usize(..4)
-            };
+            let length = if random.u8(..50) == 0 { 3_000 } else { random.usize(..4) };
             "é".repeat(length) + "x\n"
         };
         (0..random.usize(..300)).map(|_| line(random)).collect()
@@ -92,9 +85,7 @@ mod tests {
     #[test]
     fn batches_hold_every_changed_line_exactly_once() {
         let changed = |diffs: &[FileDiff]| -> Vec<String> {
-            let lines = diffs
-                .iter()
-                .flat_map(|diff| diff.lines().map(move |line| (diff, line)));
+            let lines = diffs.iter().flat_map(|diff| diff.lines().map(move |line| (diff, line)));
             lines
                 .filter(|(_, line)| line.mark != Mark::Context)
                 .map(|(diff, line)| format!("{} {line}", diff.path))

@@ -47,9 +47,7 @@ impl Delta {
     }
 
     pub fn renamed_from(&self) -> Option<&str> {
-        self.old_side()
-            .map(|old| old.path.as_str())
-            .filter(|old| *old != self.path())
+        self.old_side().map(|old| old.path.as_str()).filter(|old| *old != self.path())
     }
 
     /// What the lines of a diff would not show.
@@ -106,10 +104,7 @@ pub(super) fn deltas(
             repository.diff_tree_to_tree(base.as_ref(), head.as_ref(), Some(options))
         };
         let mut diff = compare(&mut options)?;
-        if diff
-            .find_similar(Some(DiffFindOptions::new().renames(true)))
-            .is_err()
-        {
+        if diff.find_similar(Some(DiffFindOptions::new().renames(true))).is_err() {
             // A missing blob should fail its own file only.
             diff = compare(&mut options)?;
         }
@@ -124,11 +119,9 @@ pub(super) fn deltas(
             (Some(old), Some(new)) if is_withheld(&old.path) == is_withheld(&new.path) => {
                 deltas.push(Delta::Modified { old, new })
             }
-            (old, new) => deltas.extend(
-                old.map(Delta::Deleted)
-                    .into_iter()
-                    .chain(new.map(Delta::Added)),
-            ),
+            (old, new) => {
+                deltas.extend(old.map(Delta::Deleted).into_iter().chain(new.map(Delta::Added)))
+            }
         }
     }
     deltas.sort_by(|a, b| a.path().cmp(b.path()));

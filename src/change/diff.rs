@@ -52,10 +52,7 @@ pub struct Edits(Vec<Vec<(Mark, u32, u32)>>);
 impl Edits {
     pub fn between(old: &[u8], new: &[u8]) -> Result<Self, git2::Error> {
         let mut options = DiffOptions::new();
-        options
-            .force_text(true)
-            .indent_heuristic(true)
-            .context_lines(CONTEXT_LINES);
+        options.force_text(true).indent_heuristic(true).context_lines(CONTEXT_LINES);
         let patch = Patch::from_buffers(old, None, new, None, Some(&mut options))?;
         let hunk = |index| {
             let (header, length) = patch.hunk(index)?;
@@ -74,19 +71,12 @@ impl Edits {
             }
             Ok(lines)
         };
-        (0..patch.num_hunks())
-            .map(hunk)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        (0..patch.num_hunks()).map(hunk).collect::<Result<_, _>>().map(Self)
     }
 
     /// The new side's numbers of the lines that have this mark.
     pub fn numbers(&self, mark: Mark) -> impl Iterator<Item = u32> {
-        self.0
-            .iter()
-            .flatten()
-            .filter(move |line| line.0 == mark)
-            .map(|line| line.2)
+        self.0.iter().flatten().filter(move |line| line.0 == mark).map(|line| line.2)
     }
 
     /// Attaches text, which may be masked: masking keeps line numbers.
@@ -95,25 +85,12 @@ impl Edits {
         let hunk = |edits: &Vec<(Mark, u32, u32)>| {
             let mut lines = Vec::with_capacity(edits.len());
             for &(mark, old_number, new_number) in edits {
-                let (side, at) = if mark == Mark::Removed {
-                    (&old, old_number)
-                } else {
-                    (&new, new_number)
-                };
-                let text = side
-                    .get((at as usize).wrapping_sub(1))
-                    .copied()
-                    .unwrap_or_default();
-                let number = if new.is_empty() {
-                    old_number
-                } else {
-                    new_number.min(new.len() as u32)
-                };
-                let line = |text: &str| Line {
-                    mark,
-                    number,
-                    text: text.into(),
-                };
+                let (side, at) =
+                    if mark == Mark::Removed { (&old, old_number) } else { (&new, new_number) };
+                let text = side.get((at as usize).wrapping_sub(1)).copied().unwrap_or_default();
+                let number =
+                    if new.is_empty() { old_number } else { new_number.min(new.len() as u32) };
+                let line = |text: &str| Line { mark, number, text: text.into() };
                 match mark {
                     Mark::Context => lines.push(line(&clip(text, LONGEST_CONTEXT))),
                     _ => lines.extend(pieces(text).map(line)),
@@ -171,11 +148,7 @@ impl Line {
 
 impl Hunk {
     fn of(lines: Vec<Line>) -> Self {
-        Self {
-            enclosing: None,
-            range: 0..lines.len(),
-            all: lines.into(),
-        }
+        Self { enclosing: None, range: 0..lines.len(), all: lines.into() }
     }
 
     /// All of `text`, the new side of a file, with the changes of `hunks` in their places.
@@ -204,17 +177,11 @@ impl Hunk {
     }
 
     pub fn slice(&self, lines: Range<usize>) -> Self {
-        Self {
-            range: self.range.start + lines.start..self.range.start + lines.end,
-            ..self.clone()
-        }
+        Self { range: self.range.start + lines.start..self.range.start + lines.end, ..self.clone() }
     }
 
     pub fn first_changed_line(&self) -> u32 {
-        self.lines()
-            .iter()
-            .find(|line| line.mark != Mark::Context)
-            .map_or(1, |line| line.number)
+        self.lines().iter().find(|line| line.mark != Mark::Context).map_or(1, |line| line.number)
     }
 
     pub fn size(&self) -> usize {
@@ -243,11 +210,7 @@ impl FileDiff {
     pub fn heading(&self) -> String {
         match self.notes.is_empty() {
             true => format!("=== {}", Visible(&self.path)),
-            false => format!(
-                "=== {} ({})",
-                Visible(&self.path),
-                Visible(&self.notes.join("; "))
-            ),
+            false => format!("=== {} ({})", Visible(&self.path), Visible(&self.notes.join("; "))),
         }
     }
 }

@@ -51,12 +51,7 @@ impl ChangedFile {
         noise: &Noise,
         masker: &Masker,
     ) -> Self {
-        let mut file = Self {
-            delta,
-            added: Vec::new(),
-            removed: 0,
-            body: Body::Skipped(""),
-        };
+        let mut file = Self { delta, added: Vec::new(), removed: 0, body: Body::Skipped("") };
         file.body = file.load(withheld, noise, masker).unwrap_or_else(|why| {
             Body::Unreadable(format!(
                 "git cannot read it ({}); fetch the missing objects",
@@ -75,15 +70,10 @@ impl ChangedFile {
         let old = Loaded::of(noise.repo, self.delta.old_side())?;
         let new = Loaded::of(noise.repo, self.delta.new_side())?;
         // A link or a submodule can point anywhere, whatever it is called.
-        let is_pointer = self
-            .delta
-            .sides()
-            .any(|side| matches!(side.mode, FileMode::Link | FileMode::Commit));
-        let skip = withheld.or_else(|| {
-            noise
-                .reason(old.content(), new.content())
-                .filter(|_| !is_pointer)
-        });
+        let is_pointer =
+            self.delta.sides().any(|side| matches!(side.mode, FileMode::Link | FileMode::Commit));
+        let skip =
+            withheld.or_else(|| noise.reason(old.content(), new.content()).filter(|_| !is_pointer));
         if old.size.max(new.size) > LARGEST_FILE {
             let too_large = format!(
                 "it is over the limit of {} MiB; add it to `ignore` if it needs no review",
@@ -98,22 +88,14 @@ impl ChangedFile {
         if let (Some(reason), true) = (skip, old.is_garbled()) {
             return Ok(Body::Skipped(reason));
         }
-        let old_bytes = if old.is_garbled() {
-            Cow::default()
-        } else {
-            comparable(&old.bytes)
-        };
+        let old_bytes = if old.is_garbled() { Cow::default() } else { comparable(&old.bytes) };
         let edits = Edits::between(&old_bytes, &comparable(&new.bytes))?;
         self.added = edits.numbers(Mark::Added).collect();
         self.removed = edits.numbers(Mark::Removed).count();
         if let Some(reason) = skip {
             return Ok(Body::Skipped(reason));
         }
-        let old_text = if self.removed > 0 {
-            decode(&old_bytes)
-        } else {
-            Cow::default()
-        };
+        let old_text = if self.removed > 0 { decode(&old_bytes) } else { Cow::default() };
         let new_text = decode(&new.bytes);
         let mut notes = self.delta.notes();
         if self.removed > 0
@@ -153,28 +135,17 @@ impl<'a> Loaded<'a> {
         let path = Some(version.path.as_str());
         if version.mode == FileMode::Commit {
             let bytes = format!("Subproject commit {}\n", version.id).into_bytes();
-            return Ok(Self {
-                path,
-                size: bytes.len(),
-                bytes,
-            });
+            return Ok(Self { path, size: bytes.len(), bytes });
         }
         let size = repo.blob_size(version.id)?;
         // What is too large to load passes for binary, which is noise unless it is named like source.
-        let bytes = if size > LARGEST_FILE {
-            vec![0]
-        } else {
-            repo.blob(version.id, <[u8]>::to_vec)?
-        };
+        let bytes =
+            if size > LARGEST_FILE { vec![0] } else { repo.blob(version.id, <[u8]>::to_vec)? };
         Ok(Self { path, bytes, size })
     }
 
     fn content(&self) -> Option<Content<'_>> {
-        Some(Content {
-            path: self.path?,
-            bytes: &self.bytes,
-            size: self.size,
-        })
+        Some(Content { path: self.path?, bytes: &self.bytes, size: self.size })
     }
 
     /// Source with a stray NUL byte can still be read. This cannot.

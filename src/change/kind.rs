@@ -20,11 +20,8 @@ pub fn is_prose(path: &str) -> bool {
 
 pub fn is_test(path: &str) -> bool {
     let name = file_name(path);
-    path.split(['/', '.', '_', '-']).any(|word| {
-        among(
-            "test tests testdata spec fixtures fixture e2e",
-            &word.to_lowercase(),
-        )
-    }) || name.contains("Test.")
+    path.split(['/', '.', '_', '-'])
+        .any(|word| among("test tests testdata spec fixtures fixture e2e", &word.to_lowercase()))
+        || name.contains("Test.")
         || name.contains("Tests.")
 }

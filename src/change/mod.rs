@@ -75,23 +75,14 @@ impl Change {
         })?;
         let tree = repo.list(range.head.tree, "");
 
-        let old_sides = deltas
-            .iter()
-            .filter_map(Delta::old_side)
-            .map(|old| (&old.path, &old.id));
+        let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id));
         let secret_files: Vec<String> = (tree.files.iter().chain(old_sides))
             .filter(|(path, _)| is_secret_file(path))
             .filter_map(|(_, id)| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok())
             .collect();
-        let masker = Masker::new(
-            keys.iter().copied(),
-            secret_files.iter().map(String::as_str),
-        );
+        let masker = Masker::new(keys.iter().copied(), secret_files.iter().map(String::as_str));
 
-        let changed_paths = deltas
-            .iter()
-            .flat_map(Delta::sides)
-            .map(|side| side.path.as_str());
+        let changed_paths = deltas.iter().flat_map(Delta::sides).map(|side| side.path.as_str());
         let noise = Noise {
             repo: &repo,
             base: range.base.tree,
@@ -102,14 +93,7 @@ impl Change {
             ChangedFile::read(delta, withheld, &noise, &masker)
         };
         let files = deltas.into_par_iter().map(read).collect();
-        Ok(Self {
-            repo,
-            range,
-            files,
-            tree,
-            paths,
-            masker: Arc::new(masker),
-        })
+        Ok(Self { repo, range, files, tree, paths, masker: Arc::new(masker) })
     }
 
     /// The versions that one of its commits brings in and the reviewed tree no longer has.
@@ -136,10 +120,7 @@ impl Change {
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
-        let index = self
-            .files
-            .binary_search_by(|file| file.path().cmp(path))
-            .ok()?;
+        let index = self.files.binary_search_by(|file| file.path().cmp(path)).ok()?;
         self.files.get(index)
     }
 
@@ -159,11 +140,7 @@ impl Change {
 
     pub fn tier(&self) -> Tier {
         let counts = |file: &&ChangedFile| file.diff().is_some() || is_secret_file(file.path());
-        let sensitive = self
-            .files
-            .iter()
-            .filter(counts)
-            .any(|file| self.is_sensitive(file.path()));
+        let sensitive = self.files.iter().filter(counts).any(|file| self.is_sensitive(file.path()));
         tier::assess(self.diffs().count(), self.changed_lines(), sensitive)
     }
 
@@ -178,32 +155,18 @@ impl Change {
 
     /// The text of a blob, masked. `None` if it is missing or too large.
     pub fn text(&self, id: Oid) -> Option<Masked> {
-        self.repo
-            .blob_size(id)
-            .ok()
-            .filter(|size| *size <= file::LARGEST_FILE)?;
-        self.repo
-            .blob(id, |bytes| self.masker.mask(&decode(bytes)))
-            .ok()
+        self.repo.blob_size(id).ok().filter(|size| *size <= file::LARGEST_FILE)?;
+        self.repo.blob(id, |bytes| self.masker.mask(&decode(bytes))).ok()
     }
 
     /// A file of the reviewed tree, masked, if a model may see it.
     pub fn new_text(&self, path: &str) -> Option<Masked> {
-        self.text(
-            *self
-                .tree
-                .files
-                .get(path)
-                .filter(|_| self.paths.withheld(path).is_none())?,
-        )
+        self.text(*self.tree.files.get(path).filter(|_| self.paths.withheld(path).is_none())?)
     }
 
     /// A whole file as one hunk, with its changes marked. It has no lines if no model may see it.
     pub fn whole(&self, path: &str) -> Hunk {
-        let hunks = self
-            .file(path)
-            .and_then(ChangedFile::diff)
-            .map_or(&[][..], |diff| &diff.hunks);
+        let hunks = self.file(path).and_then(ChangedFile::diff).map_or(&[][..], |diff| &diff.hunks);
         Hunk::whole(&self.new_text(path).unwrap_or_default(), hunks)
     }
 
@@ -221,7 +184,6 @@ impl Change {
             Some(file) => file.delta.old_side()?.id,
             None => self.repo.file(self.range.base.tree, path)?,
         };
-        self.text(id)
-            .filter(|_| self.paths.withheld(path).is_none())
+        self.text(id).filter(|_| self.paths.withheld(path).is_none())
     }
 }

@@ -63,17 +63,13 @@ impl Noise<'_> {
             (Some(old), Some(new)) => {
                 let now = self.by_path(new.path).or_else(|| self.by_content(new))?;
                 // A picture is no source even if the base held a pointer or a stub in its place.
-                let was_noise = self
-                    .by_path(old.path)
-                    .or_else(|| self.by_content(old))
-                    .is_some();
+                let was_noise = self.by_path(old.path).or_else(|| self.by_content(old)).is_some();
                 (was_noise || is_binary(new.bytes) && is_media(old.path)).then_some(now)
             }
             (Some(old), None) => self.by_path(path).or_else(|| self.by_content(old)),
             // What a new file says of itself counts for nothing.
             (None, new) => self.by_path(path).or_else(|| {
-                new.filter(|new| is_binary(new.bytes) && !is_source(*new))
-                    .map(|_| "binary")
+                new.filter(|new| is_binary(new.bytes) && !is_source(*new)).map(|_| "binary")
             }),
         }
     }
@@ -90,54 +86,41 @@ impl Noise<'_> {
     /// `vendor` and `dist` mean noise only where tools put them. Elsewhere they are ordinary names.
     fn by_folder(&self, path: &str) -> Option<&'static str> {
         let name = file_name(path).to_lowercase();
-        let is_build_script = [
-            "config",
-            "conf.",
-            "webpack",
-            "gulp",
-            "rollup",
-            "build",
-            "package.json",
-        ]
-        .iter()
-        .any(|word| name.contains(word));
+        let is_build_script =
+            ["config", "conf.", "webpack", "gulp", "rollup", "build", "package.json"]
+                .iter()
+                .any(|word| name.contains(word));
         let is_output =
             !is_build_script && (among(BUILD_OUTPUT, &extension(path)) || name.ends_with(".d.ts"));
-        folders(path)
-            .zip(path.rsplit_once('/')?.0.split('/'))
-            .find_map(|(parent, folder)| {
-                let is_project_root = || {
-                    parent.is_empty()
-                        || MANIFESTS
-                            .split(' ')
-                            .any(|m| self.repo.file(self.base, &format!("{parent}{m}")).is_some())
-                };
-                let holds_assets = || {
-                    among(
-                        "static assets public",
-                        file_name(parent.trim_end_matches('/')),
-                    )
-                };
-                match folder {
-                    "vendor" | "vendored" | "third_party" | "third-party"
-                        if holds_assets() || is_project_root() =>
-                    {
-                        Some("vendored")
-                    }
-                    "dist" | "build" | "out" | "coverage" if is_output && is_project_root() => {
-                        Some("build output")
-                    }
-                    "target"
-                        if path[parent.len()..]
-                            .split('/')
-                            .nth(1)
-                            .is_some_and(|next| among("debug release classes", next)) =>
-                    {
-                        Some("build output")
-                    }
-                    _ => None,
+        folders(path).zip(path.rsplit_once('/')?.0.split('/')).find_map(|(parent, folder)| {
+            let is_project_root = || {
+                parent.is_empty()
+                    || MANIFESTS
+                        .split(' ')
+                        .any(|m| self.repo.file(self.base, &format!("{parent}{m}")).is_some())
+            };
+            let holds_assets =
+                || among("static assets public", file_name(parent.trim_end_matches('/')));
+            match folder {
+                "vendor" | "vendored" | "third_party" | "third-party"
+                    if holds_assets() || is_project_root() =>
+                {
+                    Some("vendored")
                 }
-            })
+                "dist" | "build" | "out" | "coverage" if is_output && is_project_root() => {
+                    Some("build output")
+                }
+                "target"
+                    if path[parent.len()..]
+                        .split('/')
+                        .nth(1)
+                        .is_some_and(|next| among("debug release classes", next)) =>
+                {
+                    Some("build output")
+                }
+                _ => None,
+            }
+        })
     }
 
     fn by_content(&self, content: Content) -> Option<&'static str> {
@@ -156,8 +139,7 @@ impl Noise<'_> {
         let start = String::from_utf8_lossy(&content.bytes[..content.bytes.len().min(1_000)])
             .to_lowercase();
         let is_marker = |line: &str| {
-            line.trim_start()
-                .starts_with(['/', '#', '*', '<', '-', ';', '"'])
+            line.trim_start().starts_with(['/', '#', '*', '<', '-', ';', '"'])
                 && (GENERATED_MARKERS.iter().any(|marker| line.contains(marker))
                     || line.contains("generated") && line.contains("do not edit"))
         };
@@ -169,12 +151,7 @@ impl Noise<'_> {
 pub fn by_name(path: &str) -> Option<&'static str> {
     let name = file_name(path);
     let ends = |endings: &str| endings.split(' ').any(|ending| name.ends_with(ending));
-    let inside = |names: &str| {
-        path.split('/')
-            .rev()
-            .skip(1)
-            .any(|folder| among(names, folder))
-    };
+    let inside = |names: &str| path.split('/').rev().skip(1).any(|folder| among(names, folder));
     match () {
         () if among(LOCK_FILES, name) || ends(".lock") => Some("lock file"),
         () if ends(".min.js .min.mjs .min.css .bundle.js") => Some("minified"),
@@ -189,12 +166,8 @@ pub fn by_name(path: &str) -> Option<&'static str> {
 
 fn is_migration(path: &str) -> bool {
     let folders = || path.split('/').rev().skip(1);
-    folders().any(|folder| {
-        among(
-            "migrations migration migrate alembic",
-            &folder.to_lowercase(),
-        )
-    }) && !folders().any(|folder| among("node_modules vendor", folder))
+    folders().any(|folder| among("migrations migration migrate alembic", &folder.to_lowercase()))
+        && !folders().any(|folder| among("node_modules vendor", folder))
 }
 
 /// git's own test, except that UTF-16 with a byte-order mark is text.

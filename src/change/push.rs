@@ -27,10 +27,7 @@ impl Range {
             base: bases.try_fold(first, |base, other| merge(repo, base, other))?,
             // Without a local branch, the remote's tells this work from other work.
             branch: branch_of(repo, &push.local_ref, &head).or(Some(push.remote_ref.clone())),
-            head: Side {
-                label: format!("{} ({})", push.name(), head.label),
-                ..head
-            },
+            head: Side { label: format!("{} ({})", push.name(), head.label), ..head },
             commits: pushed.iter().copied().take(MOST_COMMITS).collect(),
             pushed,
             target,
@@ -52,12 +49,7 @@ impl Repo {
         let input = file_with(&revisions)
             .map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
         // libgit2's walk takes several times as long, and this one delays every push.
-        let walk = [
-            "--no-replace-objects",
-            "rev-list",
-            "--topo-order",
-            "--stdin",
-        ];
+        let walk = ["--no-replace-objects", "rev-list", "--topo-order", "--stdin"];
         let ids = output_of(self.git().args(walk).stdin(input))?;
         ids.lines().map(|id| self.object_id(id)).collect()
     }

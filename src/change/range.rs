@@ -32,18 +32,13 @@ impl Range {
         let spec = spec.trim();
         let or_head = |name| if str::is_empty(name) { "HEAD" } else { name };
         let mut range = if let Some((target, head)) = spec.split_once("...") {
-            let (target, head_side) = (
-                repo.resolve_base(or_head(target))?,
-                repo.resolve(or_head(head))?,
-            );
+            let (target, head_side) =
+                (repo.resolve_base(or_head(target))?, repo.resolve(or_head(head))?);
             let base = match target.tree {
                 Some(_) => repo.merge_base(&target, &head_side)?,
                 None => Side::empty(),
             };
-            Self {
-                target: target.tree,
-                ..Self::of_commits(repo, base, or_head(head))?
-            }
+            Self { target: target.tree, ..Self::of_commits(repo, base, or_head(head))? }
         } else if let Some((base, head)) = spec.split_once("..") {
             Self::of_commits(repo, repo.resolve_base(or_head(base))?, or_head(head))?
         } else if let Some(commit) = spec.strip_suffix("^!").or(spec.strip_suffix("^-")) {
@@ -124,27 +119,19 @@ impl Range {
         let message = |id: &Oid| {
             repo.with(|repository| {
                 let commit = repository.find_commit(*id)?;
-                Ok((commit.parent_count() < 2).then(|| {
-                    String::from_utf8_lossy(commit.message_bytes())
-                        .trim()
-                        .to_owned()
-                }))
+                Ok((commit.parent_count() < 2)
+                    .then(|| String::from_utf8_lossy(commit.message_bytes()).trim().to_owned()))
             })
         };
-        self.commits
-            .iter()
-            .rev()
-            .filter_map(|id| message(id).ok()?)
-            .collect()
+        self.commits.iter().rev().filter_map(|id| message(id).ok()?).collect()
     }
 }
 
 /// The branch that `name` names, or else the one checked out if that is at the same commit.
 pub(super) fn branch_of(repo: &Repo, name: &str, side: &Side) -> Option<String> {
     let found = repo.with(|repository| {
-        let reference = repository
-            .resolve_reference_from_short_name(name)
-            .or_else(|_| repository.head())?;
+        let reference =
+            repository.resolve_reference_from_short_name(name).or_else(|_| repository.head())?;
         let is_branch =
             (reference.is_branch() || reference.is_remote()) && reference.target() == side.commit;
         Ok(is_branch.then(|| String::from_utf8_lossy(reference.name_bytes()).into_owned()))

@@ -26,10 +26,7 @@ impl Repo {
         configure_libgit2();
         let cwd = std::path::absolute(cwd).map_err(|why| Error::file("open", cwd, why))?;
         if !cwd.is_dir() {
-            return Err(Error::new(
-                format!("{} is not a folder", cwd.display()),
-                "Check --cwd.",
-            ));
+            return Err(Error::new(format!("{} is not a folder", cwd.display()), "Check --cwd."));
         }
         let from_env = |name| std::env::var_os(name).map(|path| cwd.join(path));
         let named = from_env("GIT_DIR");
@@ -89,9 +86,7 @@ impl Repo {
     fn another_handle(&self) -> Result<Repository, git2::Error> {
         let repository = open_handle(&self.git_dir)?;
         if let Some(scratch) = self.scratch.get() {
-            repository
-                .odb()?
-                .add_disk_alternate(&scratch.path().to_string_lossy())?;
+            repository.odb()?.add_disk_alternate(&scratch.path().to_string_lossy())?;
         }
         Ok(repository)
     }
@@ -117,9 +112,7 @@ impl Repo {
     /// Whether `ancestor` is in the history of `descendant`.
     pub fn contains(&self, descendant: Oid, ancestor: Oid) -> bool {
         descendant == ancestor
-            || self
-                .with(|r| r.graph_descendant_of(descendant, ancestor))
-                .unwrap_or(false)
+            || self.with(|r| r.graph_descendant_of(descendant, ancestor)).unwrap_or(false)
     }
 
     /// Whether an object will be gone when this process ends.
@@ -138,10 +131,7 @@ impl Repo {
                 let folder = TempDir::new()
                     .map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
                 // Handles that are open do not know the folder.
-                self.idle
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .clear();
+                self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
                 self.scratch.get_or_init(|| folder)
             }
         };
@@ -154,10 +144,7 @@ impl Repo {
             .replace('"', "\\\"");
         let variables = [
             ("GIT_OBJECT_DIRECTORY", folder.path().to_owned()),
-            (
-                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-                format!("\"{objects}\"").into(),
-            ),
+            ("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{objects}\"").into()),
         ];
         Ok((folder.path(), variables))
     }
@@ -165,10 +152,7 @@ impl Repo {
     /// The `git` program, aimed at this repository, for what libgit2 cannot do.
     pub fn git(&self) -> Command {
         let mut command = Command::new("git");
-        command
-            .env("GIT_DIR", &self.git_dir)
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .stdin(Stdio::null());
+        command.env("GIT_DIR", &self.git_dir).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
         if let Some(root) = &self.root {
             command.env("GIT_WORK_TREE", root).current_dir(root);
         }
@@ -214,9 +198,7 @@ pub fn output_of(git: &mut Command) -> Result<String> {
             "Put right what git names, then try again.",
         ));
     }
-    Ok(String::from_utf8_lossy(&output.stdout)
-        .trim_end_matches('\n')
-        .to_owned())
+    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
 }
 
 fn open_handle(path: &Path) -> Result<Repository, git2::Error> {

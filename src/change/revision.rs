@@ -17,10 +17,7 @@ pub struct Side {
 
 impl Side {
     pub(super) fn empty() -> Self {
-        Self {
-            label: "the empty tree".into(),
-            ..Self::default()
-        }
+        Self { label: "the empty tree".into(), ..Self::default() }
     }
 }
 
@@ -35,9 +32,7 @@ impl Repo {
     /// Like [`Self::resolve`], but the parent of a first commit is the empty tree.
     pub(super) fn resolve_base(&self, name: &str) -> Result<Side> {
         self.resolve(name).or_else(|error| {
-            let child = ["~1", "^1", "~", "^"]
-                .iter()
-                .find_map(|parent| name.strip_suffix(parent));
+            let child = ["~1", "^1", "~", "^"].iter().find_map(|parent| name.strip_suffix(parent));
             match child.and_then(|child| self.find(child).ok()??.commit) {
                 Some(commit) if self.is_first_commit(commit) => Ok(Side::empty()),
                 _ => Err(error),
@@ -54,13 +49,11 @@ impl Repo {
             })
         });
         let needs_git = self.has_replacements()
-            || found
-                .as_ref()
-                .is_err_and(|why| why.code() == ErrorCode::InvalidSpec);
+            || found.as_ref().is_err_and(|why| why.code() == ErrorCode::InvalidSpec);
         let found = match found {
-            _ if needs_git => self
-                .ask_git(name, "tree")
-                .map(|tree| (tree, self.ask_git(name, "commit"))),
+            _ if needs_git => {
+                self.ask_git(name, "tree").map(|tree| (tree, self.ask_git(name, "commit")))
+            }
             Ok(found) => Some(found),
             Err(why)
                 if matches!(
@@ -106,19 +99,16 @@ impl Repo {
     }
 
     fn has_replacements(&self) -> bool {
-        self.with(|r| Ok(r.references_glob("refs/replace/*")?.next().is_some()))
-            .unwrap_or(false)
+        self.with(|r| Ok(r.references_glob("refs/replace/*")?.next().is_some())).unwrap_or(false)
     }
 
     pub fn is_shallow(&self) -> bool {
-        self.with(|repository| Ok(repository.is_shallow()))
-            .unwrap_or(false)
+        self.with(|repository| Ok(repository.is_shallow())).unwrap_or(false)
     }
 
     /// A shallow clone hides the parents of its oldest commits, but their headers still name them.
     pub(super) fn is_first_commit(&self, id: Oid) -> bool {
-        self.with(|r| Ok(r.find_commit(id)?.header_field_bytes("parent").is_err()))
-            .unwrap_or(false)
+        self.with(|r| Ok(r.find_commit(id)?.header_field_bytes("parent").is_err())).unwrap_or(false)
     }
 
     pub fn merge_base(&self, target: &Side, head: &Side) -> Result<Side> {
@@ -126,19 +116,13 @@ impl Repo {
         let found = ends.and_then(|(a, b)| match self.has_replacements() {
             true => self
                 .object_id(
-                    &output_of(
-                        self.git()
-                            .args(["merge-base", &a.to_string(), &b.to_string()]),
-                    )
-                    .ok()?,
+                    &output_of(self.git().args(["merge-base", &a.to_string(), &b.to_string()]))
+                        .ok()?,
                 )
                 .ok(),
             false => self.with(|repository| repository.merge_base(a, b)).ok(),
         });
-        let cause = format!(
-            "{} and {} have no commit in common",
-            target.label, head.label
-        );
+        let cause = format!("{} and {} have no commit in common", target.label, head.label);
         if self.is_shallow()
             && (found.is_none() || ends.is_some_and(|(a, b)| self.is_cut_between(a, b)))
         {
@@ -152,11 +136,7 @@ impl Repo {
         Ok(Side {
             label: match target.commit == Some(base) {
                 true => target.label.clone(),
-                false => format!(
-                    "the merge base ({:.7}) with {}",
-                    base.to_string(),
-                    target.label
-                ),
+                false => format!("the merge base ({:.7}) with {}", base.to_string(), target.label),
             },
             ..self.resolve(&base.to_string())?
         })
@@ -165,13 +145,10 @@ impl Repo {
     /// A cut among the change's own commits could hide a nearer merge base.
     fn is_cut_between(&self, target: Oid, head: Oid) -> bool {
         let is_cut = |id: Oid| {
-            self.with(|r| Ok(r.find_commit(id)?.parent_count()))
-                .is_ok_and(|n| n == 0)
+            self.with(|r| Ok(r.find_commit(id)?.parent_count())).is_ok_and(|n| n == 0)
                 && !self.is_first_commit(id)
         };
-        self.commits(Some(target), head, usize::MAX)
-            .into_iter()
-            .any(is_cut)
+        self.commits(Some(target), head, usize::MAX).into_iter().any(is_cut)
     }
 
     /// Up to `most` commits that `head` has and `base` lacks, newest first.
@@ -191,10 +168,7 @@ impl Repo {
             error.next_step += " If it is a branch, fetch that too.";
             return error;
         }
-        if self
-            .with(|repository| Ok(repository.references()?.next().is_none()))
-            .unwrap_or(false)
-        {
+        if self.with(|repository| Ok(repository.references()?.next().is_none())).unwrap_or(false) {
             return Error::new(
                 "this repository has no commits yet",
                 "`git add` your files and run `swarm-review staged`.",
@@ -210,9 +184,6 @@ impl Repo {
 }
 
 pub(super) fn missing_history(cause: String) -> Error {
-    Error::new(
-        cause,
-        "Run `git fetch --unshallow`, or in GitHub Actions set `fetch-depth: 0`.",
-    )
-    .with_kind(ErrorKind::MissingHistory)
+    Error::new(cause, "Run `git fetch --unshallow`, or in GitHub Actions set `fetch-depth: 0`.")
+        .with_kind(ErrorKind::MissingHistory)
 }

@@ -10,15 +10,11 @@ const CONTAINERS: &str =
     "class struct enum trait impl interface module namespace def type message service";
 
 pub(super) fn enclosing<'a>(file: &[&'a str], hunk: &[Line]) -> Option<&'a str> {
-    let changed = hunk
-        .iter()
-        .find(|line| line.mark != Mark::Context && !line.text.trim().is_empty())?;
+    let changed =
+        hunk.iter().find(|line| line.mark != Mark::Context && !line.text.trim().is_empty())?;
     let first_shown = hunk.first()?.number as usize;
     let mut depth = indent(&changed.text);
-    let above = file
-        .iter()
-        .enumerate()
-        .take((changed.number as usize).saturating_sub(1));
+    let above = file.iter().enumerate().take((changed.number as usize).saturating_sub(1));
     for (index, line) in above.rev().take(FARTHEST) {
         let code = line.trim();
         // Brackets, comments and labels say nothing of where we are.
@@ -49,14 +45,8 @@ fn is_label(code: &str) -> bool {
 
 fn is_signature(code: &str) -> bool {
     let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let is_statement = words
-        .clone()
-        .next()
-        .is_some_and(|word| among(STATEMENTS, word));
+    let is_statement = words.clone().next().is_some_and(|word| among(STATEMENTS, word));
     let is_call = code.ends_with([',', '('])
-        && code
-            .split('(')
-            .next()
-            .is_some_and(|callee| callee.contains(['.', '=']));
+        && code.split('(').next().is_some_and(|callee| callee.contains(['.', '=']));
     !is_statement && !is_call && (code.contains('(') || words.any(|word| among(CONTAINERS, word)))
 }

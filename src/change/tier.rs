@@ -6,13 +6,8 @@ use crate::settings::Tier;
 
 const SENSITIVE_WORDS: &str = "auth authn authz authentication authenticate authenticator authorization authorisation authorize \
     crypto cryptography jwt oauth oidc saml session token password passwd secret credential permission security";
-const SENSITIVE_FOLDERS: [&str; 5] = [
-    ".github/workflows/",
-    ".github/actions/",
-    ".circleci/",
-    ".buildkite/",
-    ".swarm-review/",
-];
+const SENSITIVE_FOLDERS: [&str; 5] =
+    [".github/workflows/", ".github/actions/", ".circleci/", ".buildkite/", ".swarm-review/"];
 const CI_FILES: [&str; 5] = [
     ".gitlab-ci.yml",
     "Jenkinsfile",
@@ -39,9 +34,7 @@ pub(super) fn is_sensitive(path: &str) -> bool {
         || file_name(path).starts_with(".env")
         || extension(path) == "pem"
         || CI_FILES.contains(&file_name(path))
-        || SENSITIVE_FOLDERS
-            .iter()
-            .any(|folder| path.starts_with(folder))
+        || SENSITIVE_FOLDERS.iter().any(|folder| path.starts_with(folder))
         || words(path).iter().any(is_sensitive_word)
 }
 

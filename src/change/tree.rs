@@ -21,15 +21,11 @@ impl Repo {
     pub fn list(&self, tree: Option<Oid>, folder: &str) -> Listing {
         let start = match folder {
             "" => tree,
-            _ => self
-                .entry(tree, folder.trim_end_matches('/'))
-                .map(|(id, _)| id),
+            _ => self.entry(tree, folder.trim_end_matches('/')).map(|(id, _)| id),
         };
         let mut listing = Listing::default();
-        let mut pending: Vec<(String, Oid)> = start
-            .map(|id| (folder.to_owned(), id))
-            .into_iter()
-            .collect();
+        let mut pending: Vec<(String, Oid)> =
+            start.map(|id| (folder.to_owned(), id)).into_iter().collect();
         while let Some((prefix, id)) = pending.pop() {
             let read = self.with(|repository| {
                 for entry in &repository.find_tree(id)? {
@@ -49,17 +45,14 @@ impl Repo {
 
     /// The regular file at `path` in `tree`.
     pub fn file(&self, tree: Option<Oid>, path: &str) -> Option<Oid> {
-        self.entry(tree, path)
-            .filter(|(_, mode)| is_regular(*mode))
-            .map(|(id, _)| id)
+        self.entry(tree, path).filter(|(_, mode)| is_regular(*mode)).map(|(id, _)| id)
     }
 
     /// The id and mode of whatever `tree` has at `path`.
     pub fn entry(&self, tree: Option<Oid>, path: &str) -> Option<(Oid, i32)> {
         let tree = tree?;
-        let entry = self
-            .with(|repository| repository.find_tree(tree)?.get_path(Path::new(path)))
-            .ok()?;
+        let entry =
+            self.with(|repository| repository.find_tree(tree)?.get_path(Path::new(path))).ok()?;
         Some((entry.id(), entry.filemode()))
     }
 }

@@ -28,10 +28,7 @@ impl<'a> IndexCopy<'a> {
             Err(why) if why.kind() != ErrorKind::NotFound => Err(Error::file("copy", &index, why)),
             _ => Ok(Self {
                 repo,
-                variables: objects
-                    .into_iter()
-                    .chain([("GIT_INDEX_FILE", copy)])
-                    .collect(),
+                variables: objects.into_iter().chain([("GIT_INDEX_FILE", copy)]).collect(),
             }),
         }
     }
@@ -39,22 +36,15 @@ impl<'a> IndexCopy<'a> {
     fn git(&self) -> Command {
         let mut git = self.repo.git();
         git.envs(self.variables.iter().cloned());
-        for setting in [
-            "core.splitIndex=false",
-            "core.safecrlf=false",
-            "core.hooksPath=/dev/null",
-        ] {
+        for setting in ["core.splitIndex=false", "core.safecrlf=false", "core.hooksPath=/dev/null"]
+        {
             git.args(["-c", setting]);
         }
         git
     }
 
     pub fn add_edits(&self, untracked: bool) -> Result<()> {
-        output_of(
-            self.git()
-                .args(["add", if untracked { "--all" } else { "--update" }]),
-        )
-        .map(drop)
+        output_of(self.git().args(["add", if untracked { "--all" } else { "--update" }])).map(drop)
     }
 
     pub fn untracked(&self) -> Result<Vec<String>> {
@@ -66,10 +56,7 @@ impl<'a> IndexCopy<'a> {
             "--directory",
             "--no-empty-directory",
         ];
-        Ok(output_of(self.git().args(list))?
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect())
+        Ok(output_of(self.git().args(list))?.split_terminator('\0').map(str::to_owned).collect())
     }
 
     pub fn tree(&self) -> Result<Oid> {

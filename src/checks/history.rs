@@ -19,10 +19,7 @@ pub fn run(change: &Change) -> Result<Vec<Finding>> {
         let found = files.iter().map(|file| added_by(change, commit, file));
         Ok(found.collect::<Result<Vec<_>>>()?.concat())
     };
-    let found = oldest_first
-        .map(in_commit)
-        .collect::<Result<Vec<_>>>()?
-        .concat();
+    let found = oldest_first.map(in_commit).collect::<Result<Vec<_>>>()?.concat();
     if found.is_empty() {
         return Ok(Vec::new());
     }
@@ -31,12 +28,8 @@ pub fn run(change: &Change) -> Result<Vec<Finding>> {
         .files
         .iter()
         .filter(|file| file.added.len() + file.removed > 0 || file.delta.renamed_from().is_some());
-    let mut known = values_in(
-        change,
-        sides
-            .flat_map(|file| file.delta.sides())
-            .map(|side| side.id),
-    );
+    let mut known =
+        values_in(change, sides.flat_map(|file| file.delta.sides()).map(|side| side.id));
     Ok(found
         .into_iter()
         .filter_map(|(value, finding)| known.insert(value).then_some(finding))
@@ -86,9 +79,7 @@ fn added_by(change: &Change, commit: Oid, file: &ChangedFile) -> Result<Vec<(Str
         }
     };
     let added = added.into_iter().take(MOST_IN_A_FILE);
-    Ok(added
-        .map(|(found, value)| (value.to_owned(), finding(found)))
-        .collect())
+    Ok(added.map(|(found, value)| (value.to_owned(), finding(found))).collect())
 }
 
 fn values_in(change: &Change, blobs: impl Iterator<Item = Oid>) -> HashSet<String> {

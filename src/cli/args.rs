@@ -194,11 +194,7 @@ impl Cli {
         let options = self.review.options(&self.cwd)?;
         let from_file = self.intent_file.as_deref().map(read_text).transpose()?;
         Ok(Options {
-            diff: self
-                .change
-                .clone()
-                .or(self.diff.clone())
-                .unwrap_or(options.diff),
+            diff: self.change.clone().or(self.diff.clone()).unwrap_or(options.diff),
             untracked: self.untracked,
             intent: self.intent.clone().or(from_file),
             dry_run: self.dry_run,
@@ -242,10 +238,6 @@ impl ModelArgs {
             token_budget: flags.token_budget,
             ..ModelSettings::default()
         };
-        Ok(Options {
-            cwd: cwd.to_owned(),
-            models: models.over(options.models),
-            ..options
-        })
+        Ok(Options { cwd: cwd.to_owned(), models: models.over(options.models), ..options })
     }
 }

@@ -157,10 +157,7 @@ async fn review(flags: &Review, cwd: &Path) -> Result<Exit> {
         epic: flags.epic.clone(),
         diff: flags.diff.clone(),
     };
-    let options = Options {
-        session_log: flags.session_log.clone(),
-        ..flags.models.options(cwd)?
-    };
+    let options = Options { session_log: flags.session_log.clone(), ..flags.models.options(cwd)? };
     let reviewing = async |controls| gate::review(request, options, controls).await;
     match watch(output.colors_stderr(), reviewing).await {
         Some(outcome) => flags.task.show(&output, &outcome?),
@@ -170,10 +167,7 @@ async fn review(flags: &Review, cwd: &Path) -> Result<Exit> {
 
 fn feedback(flags: &Decision, cwd: &Path) -> Result<Exit> {
     let output = flags.task.open(cwd)?;
-    let issue = |title: &String| Issue {
-        title: title.clone(),
-        ..Issue::default()
-    };
+    let issue = |title: &String| Issue { title: title.clone(), ..Issue::default() };
     let feedback = Feedback {
         task: flags.task.id.clone(),
         approves: flags.status == Ruling::Approved,
@@ -181,13 +175,8 @@ fn feedback(flags: &Decision, cwd: &Path) -> Result<Exit> {
         summary: flags.summary.clone(),
         issues: flags.issues.iter().map(issue).collect(),
     };
-    let options = Options {
-        cwd: cwd.to_owned(),
-        ..Options::from_env()?
-    };
-    flags
-        .task
-        .show(&output, &gate::feedback(feedback, &options)?)
+    let options = Options { cwd: cwd.to_owned(), ..Options::from_env()? };
+    flags.task.show(&output, &gate::feedback(feedback, &options)?)
 }
 
 fn log(task: Option<&str>, format: Form, cwd: &Path) -> Result<Exit> {

@@ -41,10 +41,9 @@ pub async fn run(cwd: &Path, args: &GithubArgs) -> Result<Exit> {
 
     let review = async {
         let (options, output) = (args.review.options(cwd)?, output?);
-        let report = watch(output.colors_stderr(), async |controls| {
-            job.review(options, controls).await
-        })
-        .await;
+        let report =
+            watch(output.colors_stderr(), async |controls| job.review(options, controls).await)
+                .await;
         Result::<_>::Ok(report.transpose()?.map(|report| (report, output)))
     };
     let (report, output) = match review.await {
@@ -76,10 +75,7 @@ pub async fn run(cwd: &Path, args: &GithubArgs) -> Result<Exit> {
                 runner.command(&render(
                     &report,
                     Format::Github,
-                    Terminal {
-                        color: false,
-                        width: 0,
-                    },
+                    Terminal { color: false, width: 0 },
                 ));
             }
         }

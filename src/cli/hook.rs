@@ -57,10 +57,7 @@ pub async fn run(cwd: &Path, command: &HookCommand) -> Result<Exit> {
 
 fn install(cwd: &Path, flags: &[String]) -> Result<()> {
     // A bad flag would otherwise block every push.
-    let words = flags
-        .iter()
-        .map(String::as_str)
-        .chain(["--", "remote", "url"]);
+    let words = flags.iter().map(String::as_str).chain(["--", "remote", "url"]);
     RunArgs::augment_args(clap::Command::new("hook run").no_binary_name(true))
         .try_get_matches_from(words)
         .map_err(|usage| {
@@ -95,9 +92,7 @@ async fn guard_push(cwd: &Path, args: &RunArgs) -> Exit {
         Exit::MinorIssues | Exit::SignificantConcerns => "for the findings above",
         Exit::Failure | Exit::Interrupted => "because its review did not finish",
     };
-    say(&format!(
-        "swarm-review blocked the push {why}. To push anyway: git push --no-verify"
-    ));
+    say(&format!("swarm-review blocked the push {why}. To push anyway: git push --no-verify"));
     exit
 }
 

@@ -23,43 +23,30 @@ use watch::watch;
 
 pub fn main() -> Exit {
     std::panic::set_hook(Box::new(|panic| {
-        say(&format!(
-            "error: swarm-review {panic}\nThis is a bug. Please report it."
-        ))
+        say(&format!("error: swarm-review {panic}\nThis is a bug. Please report it."))
     }));
     let cli = match parse() {
         Ok(cli) => cli,
         Err(usage) => {
             let _ = usage.print();
-            return if usage.use_stderr() {
-                Exit::Failure
-            } else {
-                Exit::Pass
-            };
+            return if usage.use_stderr() { Exit::Failure } else { Exit::Pass };
         }
     };
     let no_color = cli.output.no_color;
     let outcome = std::panic::catch_unwind(|| {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|why| {
-            Error::new(
-                format!("cannot start: {why}"),
-                "Check the limit on open files.",
-            )
+            Error::new(format!("cannot start: {why}"), "Check the limit on open files.")
         })?;
         let outcome = runtime.block_on(run(cli));
         // After Ctrl-C, git work may still be running.
         runtime.shutdown_timeout(std::time::Duration::from_millis(100));
         outcome
     });
-    outcome
-        .unwrap_or(Ok(Exit::Failure))
-        .unwrap_or_else(|error| {
-            show_error(&error, no_color);
-            Exit::Failure
-        })
+    outcome.unwrap_or(Ok(Exit::Failure)).unwrap_or_else(|error| {
+        show_error(&error, no_color);
+        Exit::Failure
+    })
 }
 
 /// A flag before a subcommand would be silently ignored, so it is refused.

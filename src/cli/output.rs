@@ -42,27 +42,20 @@ impl Output {
         let is_on_screen = self.file.is_none() && io::stdout().is_terminal();
         let terminal = Terminal {
             color: is_on_screen && !self.no_color && wants_color(&io::stdout()),
-            width: if is_on_screen {
-                textwrap::termwidth()
-            } else {
-                WIDTH_OFF_A_TERMINAL
-            },
+            width: if is_on_screen { textwrap::termwidth() } else { WIDTH_OFF_A_TERMINAL },
         };
         self.write_text(&render(report, self.format, terminal))?;
         if !is_on_screen || self.format != Format::Text {
-            report
-                .problems
-                .iter()
-                .for_each(|problem| say(&format!("error: {problem}")));
+            report.problems.iter().for_each(|problem| say(&format!("error: {problem}")));
         }
         Ok(())
     }
 
     pub fn write_text(&self, text: &str) -> Result<()> {
         match &self.file {
-            Some((path, file)) => (&*file)
-                .write_all(text.as_bytes())
-                .map_err(|why| Error::file("write", path, why)),
+            Some((path, file)) => {
+                (&*file).write_all(text.as_bytes()).map_err(|why| Error::file("write", path, why))
+            }
             None => print(text),
         }
     }
@@ -76,14 +69,10 @@ fn wants_color(stream: &impl IsTerminal) -> bool {
 /// To stdout. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
-        Err(why) if why.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
-            format!("cannot write to stdout: {why}"),
-            "Check where it leads.",
-        )),
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write to stdout: {why}"), "Check where it leads."))
+        }
         _ => Ok(()),
     }
 }
@@ -92,10 +81,7 @@ pub fn print_table(rows: &[[String; 3]]) -> Result<()> {
     let [first, second] =
         [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
     let line = |[a, b, c]: &[String; 3]| {
-        format!("{a:first$}  {b:second$}  {c}")
-            .trim_end()
-            .to_owned()
-            + "\n"
+        format!("{a:first$}  {b:second$}  {c}").trim_end().to_owned() + "\n"
     };
     print(&plain(&rows.iter().map(line).collect::<String>()))
 }
@@ -111,10 +97,5 @@ pub fn show_error(error: &Error, no_color: bool) {
     } else {
         "error:".into()
     };
-    let _ = writeln!(
-        io::stderr(),
-        "{label} {}\n{}",
-        plain(&error.cause),
-        plain(&error.next_step)
-    );
+    let _ = writeln!(io::stderr(), "{label} {}\n{}", plain(&error.cause), plain(&error.next_step));
 }

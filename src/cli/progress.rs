@@ -30,11 +30,7 @@ struct State {
 
 impl Progress {
     pub fn new(color: bool) -> Self {
-        Self {
-            color,
-            live: MultiProgress::new(),
-            state: Arc::default(),
-        }
+        Self { color, live: MultiProgress::new(), state: Arc::default() }
     }
 
     pub fn show(&self, event: Event) {
@@ -63,11 +59,7 @@ impl Progress {
                 role.activity = Some(what);
                 role
             }
-            Event::Finished {
-                role,
-                findings,
-                error,
-            } => {
+            Event::Finished { role, findings, error } => {
                 let role = self.role(&mut state, &role);
                 role.end_task(findings, error);
                 if role.is_done() && self.live.is_hidden() {
@@ -166,11 +158,7 @@ impl Role {
     fn status(&self) -> String {
         let mut parts = Vec::new();
         if self.tasks > 1 {
-            parts.push(format!(
-                "{} of {} done",
-                self.ended - self.failures,
-                self.tasks
-            ));
+            parts.push(format!("{} of {} done", self.ended - self.failures, self.tasks));
         }
         match self.failures {
             0 => {}
@@ -204,10 +192,7 @@ impl Role {
             style.style(text).to_string()
         };
         let (sign, time) = match (self.is_done(), self.failures) {
-            (false, _) => (
-                paint("{spinner}", Style::new().cyan()),
-                "{elapsed:>4}".into(),
-            ),
+            (false, _) => (paint("{spinner}", Style::new().cyan()), "{elapsed:>4}".into()),
             (true, failures) => {
                 let sign = match failures {
                     0 => paint("✓", Style::new().green()),

@@ -33,14 +33,9 @@ fn when_it_runs(reviewer: &Reviewer) -> String {
     let mut text = match reviewer.tiers.as_deref() {
         None | Some([_, _, _]) => "in every tier".to_owned(),
         Some([]) => "when asked for".to_owned(),
-        Some(tiers) => format!(
-            "in {}",
-            tiers
-                .iter()
-                .map(|tier| tier.name())
-                .collect::<Vec<_>>()
-                .join(" and ")
-        ),
+        Some(tiers) => {
+            format!("in {}", tiers.iter().map(|tier| tier.name()).collect::<Vec<_>>().join(" and "))
+        }
     };
     if !reviewer.paths.is_empty() {
         text += &format!(", on {}", reviewer.paths.join(" "));

@@ -28,13 +28,8 @@ fn recent<'r>(
     most: usize,
 ) -> impl Iterator<Item = (Commit<'r>, Commit<'r>)> + use<'r> {
     // By date, as `git log` goes. libgit2's own sorted walk reads all of history first.
-    let mut pending: BTreeSet<(i64, Oid)> = change
-        .range
-        .base
-        .commit
-        .map(|id| (0, id))
-        .into_iter()
-        .collect();
+    let mut pending: BTreeSet<(i64, Oid)> =
+        change.range.base.commit.map(|id| (0, id)).into_iter().collect();
     let mut seen = BTreeSet::new();
     let next = move || {
         let commit = repository.find_commit(pending.pop_last()?.1).ok()?;
@@ -46,9 +41,7 @@ fn recent<'r>(
         );
         Some(commit)
     };
-    let commits = std::iter::from_fn(next)
-        .take(most)
-        .filter(|commit| commit.parent_count() == 1);
+    let commits = std::iter::from_fn(next).take(most).filter(|commit| commit.parent_count() == 1);
     commits.filter_map(|commit| commit.parent(0).ok().map(|parent| (commit, parent)))
 }
 
@@ -64,10 +57,7 @@ pub(super) fn subjects(change: &Change, path: &str) -> Vec<String> {
         let subject = |commit: Commit| {
             String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default()).into_owned()
         };
-        Ok(commits
-            .take(MOST_SUBJECTS)
-            .map(|(commit, _)| subject(commit))
-            .collect())
+        Ok(commits.take(MOST_SUBJECTS).map(|(commit, _)| subject(commit)).collect())
     });
     found.unwrap_or_default()
 }
@@ -84,9 +74,8 @@ pub(super) fn companions(change: &Change) -> Vec<Companion> {
     // For each changed file, how often each file changed with it, itself included.
     let mut counts: BTreeMap<&str, BTreeMap<&str, usize>> = BTreeMap::new();
     for files in commits.iter().flatten() {
-        for changed in files
-            .iter()
-            .filter(|path| change.file(path).is_some_and(|file| file.diff().is_some()))
+        for changed in
+            files.iter().filter(|path| change.file(path).is_some_and(|file| file.diff().is_some()))
         {
             for file in files {
                 *counts.entry(changed).or_default().entry(file).or_default() += 1;
@@ -119,10 +108,7 @@ fn edited_files(repository: &Repository, old: Oid, new: Oid) -> Option<Vec<Strin
     while let Some((folder, old, new)) = pending.pop() {
         let old = repository.find_tree(old).ok()?;
         for (index, entry) in repository.find_tree(new).ok()?.iter().enumerate() {
-            if old
-                .get(index)
-                .is_some_and(|before| before.id() == entry.id())
-            {
+            if old.get(index).is_some_and(|before| before.id() == entry.id()) {
                 continue;
             }
             let path = || folder.clone() + &path_text(entry.name_bytes());

@@ -40,10 +40,7 @@ pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
             "definition" => definition(change, needle, &files),
             _ => matches(change, needle, &files),
         };
-        found
-            .gap
-            .iter()
-            .fold(text, |text, gap| format!("{text}\n[{gap}]"))
+        found.gap.iter().fold(text, |text, gap| format!("{text}\n[{gap}]"))
     };
     lookups.iter().map(answer).collect()
 }
@@ -53,12 +50,9 @@ fn needle_of(lookup: &Lookup) -> Option<Needle<'_>> {
     let (text, whole_word) = match lookup.kind.as_str() {
         "search" => (query, lookup.word),
         // `Client.send()` asks for `send`.
-        "definition" => (
-            query
-                .rsplit(|c| !is_word_character(c))
-                .find(|word| !word.is_empty())?,
-            true,
-        ),
+        "definition" => {
+            (query.rsplit(|c| !is_word_character(c)).find(|word| !word.is_empty())?, true)
+        }
         _ => return None,
     };
     (!text.is_empty() && !text.contains('\n')).then(|| Needle {
@@ -85,19 +79,11 @@ fn matches(change: &Change, needle: Needle, files: &[Match]) -> String {
             let _ = writeln!(answer, "=== {}", Visible(file.path));
         }
         for (number, line) in lines.iter().take(per_file) {
-            let _ = writeln!(
-                answer,
-                "{number} {}",
-                Visible(&around(line.trim(), needle.text))
-            );
+            let _ = writeln!(answer, "{number} {}", Visible(&around(line.trim(), needle.text)));
             shown += 1;
         }
         if lines.len() > per_file {
-            let _ = writeln!(
-                answer,
-                "[cut: {} more in this file]",
-                lines.len() - per_file
-            );
+            let _ = writeln!(answer, "[cut: {} more in this file]", lines.len() - per_file);
         }
         if shown >= MOST_MATCHES && unseen.len() > 0 {
             let _ = writeln!(
@@ -116,18 +102,14 @@ fn matches(change: &Change, needle: Needle, files: &[Match]) -> String {
 
 /// The part of a long line that holds the needle.
 pub(super) fn around(line: &str, needle: &str) -> String {
-    let start = line
-        .find(needle)
-        .filter(|_| line.len() > 200)
-        .map_or(0, |at| at.saturating_sub(80));
+    let start =
+        line.find(needle).filter(|_| line.len() > 200).map_or(0, |at| at.saturating_sub(80));
     clip(&line[line.floor_char_boundary(start)..], 200).into_owned()
 }
 
 fn definition(change: &Change, needle: Needle, files: &[Match]) -> String {
-    let likeliest = files
-        .iter()
-        .filter(|file| file.defines)
-        .chain(files.iter().filter(|file| !file.defines));
+    let likeliest =
+        files.iter().filter(|file| file.defines).chain(files.iter().filter(|file| !file.defines));
     let (mut bodies, mut found_likely) = (Vec::new(), false);
     for file in likeliest.take(MOST_FILES_PARSED) {
         if bodies.len() > MOST_DEFINITIONS || found_likely && !file.defines {
@@ -135,9 +117,8 @@ fn definition(change: &Change, needle: Needle, files: &[Match]) -> String {
         }
         let text = change.new_text(file.path).unwrap_or_default();
         let ranges = outline::definitions(file.path, &text, needle.text).unwrap_or_else(|| {
-            let starts = needle
-                .lines_in(&text)
-                .filter(|(_, line)| defined_name(line) == Some(needle.text));
+            let starts =
+                needle.lines_in(&text).filter(|(_, line)| defined_name(line) == Some(needle.text));
             starts.map(|(number, _)| number..=number + 40).collect()
         });
         found_likely |= file.defines && !ranges.is_empty();
@@ -166,17 +147,9 @@ fn read(change: &Change, lookup: &Lookup) -> String {
     if let Some(reason) = change.paths.withheld(path) {
         return format!("Error: not available ({reason}).");
     }
-    let text = if lookup.old {
-        change.old_text(path)
-    } else {
-        change.new_text(path)
-    };
+    let text = if lookup.old { change.old_text(path) } else { change.new_text(path) };
     let start = lookup.start.max(1);
-    let end = if lookup.end < start {
-        u32::MAX
-    } else {
-        lookup.end
-    };
+    let end = if lookup.end < start { u32::MAX } else { lookup.end };
     match text {
         Some(text)
             if crate::change::is_binary(text.as_bytes())
@@ -214,9 +187,8 @@ fn read(change: &Change, lookup: &Lookup) -> String {
 
 fn numbered(path: &str, text: &str, range: RangeInclusive<u32>) -> String {
     let mut answer = format!("=== {}\n", Visible(path));
-    for (number, line) in (1..=*range.end())
-        .zip(text.lines())
-        .filter(|(number, _)| number >= range.start())
+    for (number, line) in
+        (1..=*range.end()).zip(text.lines()).filter(|(number, _)| number >= range.start())
     {
         if number - range.start() >= MOST_LINES || answer.len() > MOST_BYTES {
             let _ = writeln!(answer, "[cut: read on from line {number}]");
@@ -248,11 +220,6 @@ impl fmt::Display for Lookup {
         let words =
             [&self.kind, &self.query, &self.path].map(|word| Visible(&clip(word, 200)).to_string());
         let words: Vec<_> = words.into_iter().filter(|word| !word.is_empty()).collect();
-        write!(
-            f,
-            "{}{}",
-            words.join(" "),
-            if self.old { " (old side)" } else { "" }
-        )
+        write!(f, "{}{}", words.join(" "), if self.old { " (old side)" } else { "" })
     }
 }

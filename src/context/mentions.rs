@@ -32,16 +32,11 @@ pub(super) struct Mentions {
 
 /// The most telling first, and what could not be searched.
 pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
-    let diffs: Vec<&FileDiff> = change
-        .diffs()
-        .filter(|diff| !is_prose(&diff.path))
-        .collect();
+    let diffs: Vec<&FileDiff> = change.diffs().filter(|diff| !is_prose(&diff.path)).collect();
     let mut names: Vec<_> = diffs
         .par_iter()
         .flat_map_iter(|diff| {
-            affected(change, diff)
-                .into_iter()
-                .map(|(name, fate)| (fate, name, &diff.path))
+            affected(change, diff).into_iter().map(|(name, fate)| (fate, name, &diff.path))
         })
         .collect();
     names.sort();
@@ -51,11 +46,7 @@ pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
 
     let needles: Vec<_> = names
         .iter()
-        .map(|(_, name, _)| Needle {
-            text: name,
-            whole_word: true,
-            within: "",
-        })
+        .map(|(_, name, _)| Needle { text: name, whole_word: true, within: "" })
         .collect();
     let found = search(change, &needles, PATIENCE);
     let described = names.par_iter().zip(&needles).zip(&found.files).filter_map(
@@ -70,35 +61,24 @@ pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
                 .then(|| lines_outside_the_diff(change, *needle, files))
                 .filter(|lines| !lines.is_empty())?;
             let text = format!("`{name}`, {what} {}, is also at:\n{lines}", Visible(path));
-            Some(Mentions {
-                of: (*path).clone(),
-                text,
-            })
+            Some(Mentions { of: (*path).clone(), text })
         },
     );
     (described.collect(), found.gap)
 }
 
 fn affected<'a>(change: &Change, diff: &'a FileDiff) -> BTreeMap<&'a str, Fate> {
-    let marked = |mark| {
-        diff.lines()
-            .filter(move |line| line.mark == mark)
-            .map(|line| &*line.text)
-    };
+    let marked = |mark| diff.lines().filter(move |line| line.mark == mark).map(|line| &*line.text);
     let mut names = BTreeMap::from_iter(
-        with_new_parameters(diff)
-            .into_iter()
-            .map(|name| (name, Fate::Redefined)),
+        with_new_parameters(diff).into_iter().map(|name| (name, Fate::Redefined)),
     );
     if marked(Mark::Removed).next().is_none() {
         return names;
     }
     let added: HashSet<&str> = marked(Mark::Added).map(str::trim).collect();
     let defined: HashSet<&str> = marked(Mark::Added).filter_map(defined_name).collect();
-    let kept: HashSet<&str> = marked(Mark::Added)
-        .chain(marked(Mark::Context))
-        .flat_map(identifiers)
-        .collect();
+    let kept: HashSet<&str> =
+        marked(Mark::Added).chain(marked(Mark::Context)).flat_map(identifiers).collect();
     let mut dropped = BTreeSet::new();
     for line in
         marked(Mark::Removed).filter(|line| line.len() < 500 && !added.contains(line.trim()))
@@ -106,11 +86,7 @@ fn affected<'a>(change: &Change, diff: &'a FileDiff) -> BTreeMap<&'a str, Fate> 
         if let Some(name) = defined_name(line).filter(|name| name.len() > 3) {
             names.insert(
                 name,
-                if defined.contains(name) {
-                    Fate::Redefined
-                } else {
-                    Fate::Undefined
-                },
+                if defined.contains(name) { Fate::Redefined } else { Fate::Undefined },
             );
         }
         dropped.extend(
@@ -176,11 +152,8 @@ fn lines_outside_the_diff(change: &Change, needle: Needle, files: &[Match]) -> S
         let is_shown =
             |number| diff.is_some_and(|diff| diff.lines().any(|line| line.number == number));
         let content = change.new_text(file.path).unwrap_or_default();
-        for (number, line) in needle
-            .lines_in(&content)
-            .take(50)
-            .filter(|(number, _)| !is_shown(*number))
-            .take(3)
+        for (number, line) in
+            needle.lines_in(&content).take(50).filter(|(number, _)| !is_shown(*number)).take(3)
         {
             if count == MOST_LINES {
                 return text + "[and more]\n";

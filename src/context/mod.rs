@@ -28,9 +28,7 @@ impl Context {
     pub fn gather(change: &Change) -> Self {
         let ((mentions, gap), companions) =
             rayon::join(|| mentions::find(change), || history::companions(change));
-        let mentions = mentions
-            .into_iter()
-            .map(|mentions| (mentions.of, mentions.text));
+        let mentions = mentions.into_iter().map(|mentions| (mentions.of, mentions.text));
         let companions = companions.into_iter().map(|companion| {
             let (of, path) = (Visible(&companion.of), Visible(&companion.path));
             let text = format!(
@@ -39,10 +37,7 @@ impl Context {
             );
             (companion.of, text)
         });
-        Self {
-            facts: mentions.chain(companions).collect(),
-            gap,
-        }
+        Self { facts: mentions.chain(companions).collect(), gap }
     }
 
     pub fn for_batch(&self, batch: &[FileDiff]) -> String {

@@ -12,8 +12,7 @@ pub(super) fn is_word_character(c: char) -> bool {
 }
 
 pub(super) fn identifiers(line: &str) -> impl Iterator<Item = &str> + Clone {
-    line.split(|c| !is_word_character(c))
-        .filter(|word| word.starts_with(|c: char| !c.is_numeric()))
+    line.split(|c| !is_word_character(c)).filter(|word| word.starts_with(|c: char| !c.is_numeric()))
 }
 
 pub(super) fn defined_name(line: &str) -> Option<&str> {
@@ -22,10 +21,7 @@ pub(super) fn defined_name(line: &str) -> Option<&str> {
         return None;
     }
     // A Go method has its receiver before its name.
-    if let Some((_, after)) = code
-        .strip_prefix("func (")
-        .and_then(|rest| rest.split_once(')'))
-    {
+    if let Some((_, after)) = code.strip_prefix("func (").and_then(|rest| rest.split_once(')')) {
         return identifiers(after).next();
     }
     let code = ["pub(crate) ", "pub(super) "]
@@ -33,18 +29,13 @@ pub(super) fn defined_name(line: &str) -> Option<&str> {
         .fold(code, |code, prefix| code.trim_start_matches(prefix));
     let (head, tail) = code.split_at(code.find(['(', '=', '{', '"', '\'']).unwrap_or(code.len()));
     let words: Vec<&str> = identifiers(head).take(12).collect();
-    if words
-        .first()
-        .is_some_and(|first| *first != "async" && among(NOT_A_TYPE, first))
-    {
+    if words.first().is_some_and(|first| *first != "async" && among(NOT_A_TYPE, first)) {
         return None;
     }
     let is_call_shaped = tail.starts_with('(') && !head.contains(['.', ',']);
     let is_local = line.starts_with([' ', '\t']);
     let declared = words.windows(2).find(|pair| among(DECLARES, pair[0]));
-    let bound = words
-        .windows(2)
-        .find(|pair| !is_local && among(BINDS, pair[0]));
+    let bound = words.windows(2).find(|pair| !is_local && among(BINDS, pair[0]));
     match (declared, words.last()) {
         // In C, `struct node *find(` defines `find`.
         (Some(pair), last) if is_call_shaped && among("struct enum", pair[0]) => last.copied(),
@@ -75,10 +66,7 @@ mod tests {
         for (line, name) in [
             ("pub(crate) fn load<T>(path: &Path) {", Some("load")),
             ("    async def fetch(self):", Some("fetch")),
-            (
-                "func (c *Client) Publish(ctx Context) error {",
-                Some("Publish"),
-            ),
+            ("func (c *Client) Publish(ctx Context) error {", Some("Publish")),
             ("static struct node *find_node(int id)", Some("find_node")),
             ("    public void Update(int frame)", Some("Update")),
             ("export const retryLimit = 3", Some("retryLimit")),

@@ -70,11 +70,7 @@ fn parse(language: &Language, text: &str) -> Option<Tree> {
     parser.set_language(&(language.grammar)()).ok()?;
     let deadline = Instant::now() + MAX_TIME;
     let mut in_time = |_: &ParseState| {
-        if Instant::now() < deadline {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        }
+        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     parser.parse_with_options(
         &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
@@ -124,11 +120,7 @@ fn steps_up_from(tree: &Tree, byte: usize) -> Vec<Step<'_>> {
             return Vec::new();
         }
         let (field, child) = (cursor.field_name(), cursor.node());
-        steps.push(Step {
-            parent,
-            field,
-            child,
-        });
+        steps.push(Step { parent, field, child });
         parent = child;
     }
     steps.reverse();
@@ -156,12 +148,8 @@ fn definition<'tree>(
         let source = |node: Node| text.get(node.byte_range());
         let name = function.and_then(|step| step.parent.child_by_field_name("name"));
         let target = source(step.child).unwrap_or_default();
-        matches!(
-            name.and_then(source),
-            Some("__init__" | "constructor" | "initialize")
-        ) && ["self.", "this.", "@"]
-            .iter()
-            .any(|own| target.starts_with(own))
+        matches!(name.and_then(source), Some("__init__" | "constructor" | "initialize"))
+            && ["self.", "this.", "@"].iter().any(|own| target.starts_with(own))
     };
     // In C, `struct name` without a body only mentions the type.
     let is_mention =

@@ -31,8 +31,7 @@ impl Needle<'_> {
     /// The lines of `text` that hold it, with their numbers.
     pub fn lines_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (u32, &'t str)> {
         (1..).zip(text.lines()).filter(|(_, line)| {
-            line.match_indices(self.text)
-                .any(|(at, _)| self.stands_at(line, at))
+            line.match_indices(self.text).any(|(at, _)| self.stands_at(line, at))
         })
     }
 }
@@ -52,10 +51,7 @@ pub(super) struct Found<'a> {
 
 /// This reads unmasked text, so it gives only paths. Lines come from the masked text.
 pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Duration) -> Found<'a> {
-    let mut found = Found {
-        files: needles.iter().map(|_| Vec::new()).collect(),
-        gap: None,
-    };
+    let mut found = Found { files: needles.iter().map(|_| Vec::new()).collect(), gap: None };
     let Some(automaton) = AhoCorasick::new(needles.iter().map(|needle| needle.text))
         .ok()
         .filter(|_| !needles.is_empty())
@@ -65,12 +61,7 @@ pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Durat
     let is_wanted = |path: &str| {
         needles.iter().any(|needle| path.starts_with(needle.within)) && !is_media(path)
     };
-    let files: Vec<_> = change
-        .tree
-        .files
-        .iter()
-        .filter(|(path, _)| is_wanted(path))
-        .collect();
+    let files: Vec<_> = change.tree.files.iter().filter(|(path, _)| is_wanted(path)).collect();
     let (deadline, unread) = (Instant::now() + patience, AtomicUsize::new(0));
     let scan = |path: &str, bytes: &[u8]| match is_binary(bytes) {
         true => Vec::new(),
@@ -81,13 +72,9 @@ pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Durat
         .filter(|(path, _)| change.paths.withheld(path).is_none())
         .filter_map(|(path, id)| {
             let readable = Instant::now() < deadline
-                && change
-                    .repo
-                    .blob_size(**id)
-                    .is_ok_and(|size| size <= LARGEST_SEARCHED);
-            let hits = readable
-                .then(|| change.repo.blob(**id, |bytes| scan(path, bytes)).ok())
-                .flatten();
+                && change.repo.blob_size(**id).is_ok_and(|size| size <= LARGEST_SEARCHED);
+            let hits =
+                readable.then(|| change.repo.blob(**id, |bytes| scan(path, bytes)).ok()).flatten();
             unread.fetch_add(usize::from(hits.is_none()), Ordering::Relaxed);
             Some((path.as_str(), hits.filter(|hits| !hits.is_empty())?))
         })
@@ -137,31 +124,18 @@ fn needles_in(
 }
 
 fn line_around(text: &str, at: usize) -> &str {
-    let (before, after) = (
-        text.floor_char_boundary(at.saturating_sub(200)),
-        text.ceil_char_boundary(at + 200),
-    );
-    let start = text[before..at]
-        .rfind('\n')
-        .map_or(before, |newline| before + newline + 1);
+    let (before, after) =
+        (text.floor_char_boundary(at.saturating_sub(200)), text.ceil_char_boundary(at + 200));
+    let start = text[before..at].rfind('\n').map_or(before, |newline| before + newline + 1);
     text[start..after].lines().next().unwrap_or_default()
 }
 
 /// Code before tests before prose before noise, and then the nearest to the change.
 fn rank(change: &Change, path: &str) -> impl Ord + use<> {
     let next = change.files.partition_point(|file| file.path() < path);
-    let shared = |other: &str| {
-        path.split('/')
-            .zip(other.split('/'))
-            .take_while(|(a, b)| a == b)
-            .count()
-    };
+    let shared =
+        |other: &str| path.split('/').zip(other.split('/')).take_while(|(a, b)| a == b).count();
     let neighbours = change.files.iter().skip(next.saturating_sub(1)).take(2);
     let nearness = neighbours.map(|file| shared(file.path())).max();
-    (
-        noise_by_name(path).is_some(),
-        is_prose(path),
-        is_test(path),
-        std::cmp::Reverse(nearness),
-    )
+    (noise_by_name(path).is_some(), is_prose(path), is_test(path), std::cmp::Reverse(nearness))
 }

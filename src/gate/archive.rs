@@ -46,10 +46,8 @@ impl Archive {
 
     /// Needs no lock, because the file is only ever replaced whole.
     pub fn read(&self) -> Result<History> {
-        Ok(read(&self.path)?.unwrap_or_else(|| History {
-            task: self.task.clone(),
-            events: Vec::new(),
-        }))
+        Ok(read(&self.path)?
+            .unwrap_or_else(|| History { task: self.task.clone(), events: Vec::new() }))
     }
 
     /// Lets `append` add to the latest history while no other process can, and returns the result.
@@ -135,7 +133,5 @@ fn read(path: &Path) -> Result<Option<History>> {
             "Upgrade swarm-review.",
         ));
     }
-    serde_json::from_value(file.content)
-        .map(Some)
-        .map_err(damaged)
+    serde_json::from_value(file.content).map(Some).map_err(damaged)
 }

@@ -97,15 +97,10 @@ impl Attempt {
         let is_finished = report.complete && !report.interrupted && problems.is_empty();
         let config = &report.config;
         let model = [&config.provider, &config.model].map(|name| name.clone().unwrap_or_default());
-        let mut decision = Decision {
-            by: model.join("/"),
-            ..decision_of(&report, Judge::Model)
-        };
+        let mut decision = Decision { by: model.join("/"), ..decision_of(&report, Judge::Model) };
         let misses_goal = |issue: &Issue| issue.sources.iter().any(|source| source == GOAL);
-        let passes = matches!(
-            report.verdict,
-            Verdict::Approved | Verdict::ApprovedWithComments
-        ) && !decision.issues.iter().any(misses_goal);
+        let passes = matches!(report.verdict, Verdict::Approved | Verdict::ApprovedWithComments)
+            && !decision.issues.iter().any(misses_goal);
         let unfinished = (!is_finished).then(|| decision.clone());
 
         let mut outcome = self.record(tree, |history| {
@@ -121,11 +116,7 @@ impl Attempt {
             outcome = outcome.saying(Status::Incomplete, unfinished.as_ref());
         }
         outcome.notes.extend_from_slice(&report.notes);
-        Ok(Outcome {
-            report: Some(report),
-            problems,
-            ..outcome
-        })
+        Ok(Outcome { report: Some(report), problems, ..outcome })
     }
 
     fn reject_unread(self, why: &str, checks: &Report) -> Result<Outcome> {
@@ -145,11 +136,7 @@ impl Attempt {
     }
 
     fn hand_out(self, work: Inspection, no_model: &Error) -> Result<Outcome> {
-        let Inspection {
-            change,
-            report,
-            briefs,
-        } = work;
+        let Inspection { change, report, briefs } = work;
         let checks = decision_of(&report, Judge::Gate);
         let tree = checks.tree.clone();
         let outcome = self.record(tree.clone(), |_| Step::HandedOut { tree })?;
@@ -184,10 +171,7 @@ impl Attempt {
             }
             Ok(())
         })?;
-        Ok(Outcome {
-            notes: self.notes,
-            ..Outcome::standing(&history, tree)
-        })
+        Ok(Outcome { notes: self.notes, ..Outcome::standing(&history, tree) })
     }
 }
 

@@ -18,9 +18,8 @@ impl Base {
     /// The merge base with the revision that `diff` names, which is that revision itself if HEAD has it.
     pub fn given(repo: &Repo, diff: &str) -> Result<Self> {
         let diff = diff.trim();
-        let (target, head) = (diff.split_once("..."))
-            .or(diff.split_once(".."))
-            .unwrap_or((diff, ""));
+        let (target, head) =
+            (diff.split_once("...")).or(diff.split_once("..")).unwrap_or((diff, ""));
         let ends_elsewhere =
             !head.is_empty() && repo.resolve(head)?.commit != repo.resolve("HEAD")?.commit;
         if ends_elsewhere || ["", "staged", "unstaged"].contains(&target) || target.ends_with("^!")
@@ -70,15 +69,9 @@ fn default_branch(repo: &Repo) -> Result<(Option<String>, Option<String>)> {
         let found = repo.with(|repository| repository.refname_to_id(&name));
         found.is_ok().then_some(name)
     };
-    let names = (of_remote.into_iter())
-        .chain(["main".into(), "master".into()])
-        .chain(configured);
-    let mut copies = names.map(|name| {
-        (
-            existing(format!("refs/heads/{name}")),
-            existing(format!("{REMOTE}{name}")),
-        )
-    });
+    let names = (of_remote.into_iter()).chain(["main".into(), "master".into()]).chain(configured);
+    let mut copies = names
+        .map(|name| (existing(format!("refs/heads/{name}")), existing(format!("{REMOTE}{name}"))));
     let found = copies.find(|(local, remote)| local.is_some() || remote.is_some());
     Ok(found.unwrap_or_default())
 }

@@ -72,10 +72,7 @@ fn decision(feedback: &Feedback, work: &Inspection) -> Decision {
 
 fn may_approve(history: &History, work: &Inspection, options: &Options) -> Result<()> {
     let refuse = |why: &str, next_step: &str| {
-        Err(Error::new(
-            format!("feedback cannot approve: {why}"),
-            next_step,
-        ))
+        Err(Error::new(format!("feedback cannot approve: {why}"), next_step))
     };
     let leave_it_to_the_model = "Ask the gate for a review, which the model decides.";
     if work::lack_of_model(options).is_none() {
@@ -85,10 +82,7 @@ fn may_approve(history: &History, work: &Inspection, options: &Options) -> Resul
         return refuse(&format!("{model} reviews this task"), leave_it_to_the_model);
     }
     if let Some(issue) = Issue::among(&work.report.findings).first() {
-        return refuse(
-            "a built-in check fails",
-            &format!("Fix this first. {issue}"),
-        );
+        return refuse("a built-in check fails", &format!("Fix this first. {issue}"));
     }
     if let Some(problem) = work.report.problems.first() {
         return refuse("a file cannot be read", problem);

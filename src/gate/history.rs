@@ -124,13 +124,10 @@ impl History {
 
     /// They outlast a reset, until a review gives others.
     pub fn terms(&self) -> Option<&Terms> {
-        self.events
-            .iter()
-            .rev()
-            .find_map(|event| match &event.step {
-                Step::Started(terms) => Some(terms),
-                _ => None,
-            })
+        self.events.iter().rev().find_map(|event| match &event.step {
+            Step::Started(terms) => Some(terms),
+            _ => None,
+        })
     }
 
     pub(super) fn has_fixed_terms(&self) -> bool {
@@ -151,8 +148,7 @@ impl History {
 
     /// The latest approval or rejection.
     pub(super) fn standing(&self) -> Option<&Event> {
-        self.recent()
-            .find(|event| matches!(event.step, Step::Approved(_) | Step::Rejected(_)))
+        self.recent().find(|event| matches!(event.step, Step::Approved(_) | Step::Rejected(_)))
     }
 
     /// The model that has been reviewing this task, if one has.

@@ -24,21 +24,16 @@ pub(super) fn choose(repo: &Repo, history: &History, request: &Request) -> Resul
     let known = history.terms().cloned();
     if let Some(fixed) = known.clone().filter(|_| history.has_fixed_terms()) {
         return Ok(match given_base() {
-            Some(Ok(base)) if has_missed_the_work(repo, &fixed, &base)? => Terms {
-                base: base.id.to_string(),
-                target: base.target,
-                ..fixed
-            },
+            Some(Ok(base)) if has_missed_the_work(repo, &fixed, &base)? => {
+                Terms { base: base.id.to_string(), target: base.target, ..fixed }
+            }
             _ => fixed,
         });
     }
 
     let (goal, epic) = match (tidy(&request.goal), &known) {
         (Some(goal), _) => (goal, tidy(&request.epic)),
-        (None, Some(known)) => (
-            known.goal.clone(),
-            tidy(&request.epic).or(known.epic.clone()),
-        ),
+        (None, Some(known)) => (known.goal.clone(), tidy(&request.epic).or(known.epic.clone())),
         (None, None) => {
             return Err(Error::new(
                 format!("the task `{}` has no goal yet", history.task),
@@ -52,12 +47,7 @@ pub(super) fn choose(repo: &Repo, history: &History, request: &Request) -> Resul
         (None, Some(known)) => (known.base, known.target),
         (None, None) => written(Base::usual(repo)?),
     };
-    Ok(Terms {
-        goal,
-        epic,
-        base,
-        target,
-    })
+    Ok(Terms { goal, epic, base, target })
 }
 
 /// Work that was committed on the default branch lies before the usual base, which leaves nothing to review.
@@ -72,11 +62,7 @@ fn has_missed_the_work(repo: &Repo, fixed: &Terms, earlier: &Base) -> Result<boo
 
 pub(super) fn masked(terms: Terms, masker: &Masker) -> Terms {
     let mask = |text: String| masker.mask(&text).into_string();
-    Terms {
-        goal: mask(terms.goal),
-        epic: terms.epic.map(mask),
-        ..terms
-    }
+    Terms { goal: mask(terms.goal), epic: terms.epic.map(mask), ..terms }
 }
 
 /// A note on each thing that the caller asked for and did not get.

@@ -25,11 +25,8 @@ impl Display for Outcome {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         field(f, "Task:", &self.task)?;
         field(f, "Status:", &self.status.to_string())?;
-        for (label, value) in [
-            ("Goal:", &self.goal),
-            ("Epic:", &self.epic),
-            ("Base:", &self.base),
-        ] {
+        for (label, value) in [("Goal:", &self.goal), ("Epic:", &self.epic), ("Base:", &self.base)]
+        {
             field(f, label, value.as_deref().unwrap_or_default())?;
         }
         if let Some(approval) = &self.approval {

@@ -33,11 +33,7 @@ pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Op
         policy_source: PolicySource::Target,
         target: terms.target.clone().filter(is_apart),
         extra_reviewers: vec![Reviewer::parse(GOAL, GOAL, goal)?],
-        intent: Some(format!(
-            "The task's goal:\n{}{}",
-            terms.goal,
-            aim.unwrap_or_default()
-        )),
+        intent: Some(format!("The task's goal:\n{}{}", terms.goal, aim.unwrap_or_default())),
         session_log: caller.session_log.clone(),
         models: caller.models.clone(),
         environment: caller.environment.clone(),

@@ -36,9 +36,7 @@ impl Anchors {
     pub fn comment(&self, finding: &Finding) -> Option<Value> {
         let (file, first) = (self.0.get(&finding.file)?, finding.line?);
         let last = finding.end_line.unwrap_or(first).max(first);
-        file.hunks
-            .iter()
-            .find(|hunk| hunk.contains(&first) && hunk.contains(&last))?;
+        file.hunks.iter().find(|hunk| hunk.contains(&first) && hunk.contains(&last))?;
         // A suggestion replaces exactly the lines of its comment.
         let patch = finding.patch.as_ref();
         let patch = patch.filter(|patch| (patch.line, patch.end_line) == (first, last));

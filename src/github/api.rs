@@ -69,19 +69,12 @@ impl Api {
                 "Check the system's certificates and proxy settings.",
             )
         })?;
-        Ok(Self {
-            client,
-            host,
-            writes: AtomicUsize::new(0),
-        })
+        Ok(Self { client, host, writes: AtomicUsize::new(0) })
     }
 
     /// `path` is under the repository, here and below.
     pub async fn get(&self, path: &str) -> Result<Value, Failure> {
-        Ok(self
-            .send(Method::GET, &self.url(path), None, true)
-            .await?
-            .body)
+        Ok(self.send(Method::GET, &self.url(path), None, true).await?.body)
     }
 
     pub async fn list(&self, path: &str) -> Result<Vec<Value>, Failure> {
@@ -103,18 +96,13 @@ impl Api {
     /// Never sent twice if it may have been carried out: the caller has to look first.
     pub async fn create(&self, path: &str, body: Value) -> Result<Value, Failure> {
         self.pace().await;
-        Ok(self
-            .send(Method::POST, &self.url(path), Some(&body), false)
-            .await?
-            .body)
+        Ok(self.send(Method::POST, &self.url(path), Some(&body), false).await?.body)
     }
 
     pub async fn edit_comment(&self, path: &str, text: &str) -> Result<(), Failure> {
         self.pace().await;
         let body = json!({"body": text});
-        self.send(Method::PATCH, &self.url(path), Some(&body), true)
-            .await
-            .map(drop)
+        self.send(Method::PATCH, &self.url(path), Some(&body), true).await.map(drop)
     }
 
     /// A query, or a mutation that can safely be repeated.
@@ -123,9 +111,7 @@ impl Api {
             self.pace().await;
         }
         let body = json!({"query": query, "variables": variables});
-        let reply = self
-            .send(Method::POST, &self.host.graphql_url, Some(&body), true)
-            .await?;
+        let reply = self.send(Method::POST, &self.host.graphql_url, Some(&body), true).await?;
         Ok(reply.body["data"].clone())
     }
 
@@ -152,9 +138,7 @@ impl Api {
             }
             after = list["pageInfo"]["endCursor"].clone();
         }
-        Err(Failure::Refused(format!(
-            "there are over {MOST_PAGES} pages of {field}"
-        )))
+        Err(Failure::Refused(format!("there are over {MOST_PAGES} pages of {field}")))
     }
 
     fn url(&self, path: &str) -> String {
@@ -218,10 +202,7 @@ impl Api {
         if status.is_success() && error.is_null() {
             let link = headers.get(LINK).and_then(|link| link.to_str().ok());
             let has_next_page = link.is_some_and(|link| link.contains(r#"rel="next""#));
-            return Ok(Reply {
-                body,
-                has_next_page,
-            });
+            return Ok(Reply { body, has_next_page });
         }
         let said = [&body["message"], error, &error["message"]].map(Value::as_str);
         let said: Vec<&str> = said.into_iter().flatten().collect();
@@ -249,7 +230,5 @@ fn wait_asked(headers: &HeaderMap) -> Option<Duration> {
             number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
         Some(reset.saturating_sub(now).max(1))
     };
-    number("retry-after")
-        .or_else(until_reset)
-        .map(Duration::from_secs)
+    number("retry-after").or_else(until_reset).map(Duration::from_secs)
 }

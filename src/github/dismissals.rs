@@ -20,9 +20,7 @@ impl Resolvers {
             if resolvers.contains_key(login) {
                 continue;
             }
-            let name = utf8_percent_encode(login, NON_ALPHANUMERIC)
-                .to_string()
-                .replace("%2D", "-");
+            let name = utf8_percent_encode(login, NON_ALPHANUMERIC).to_string().replace("%2D", "-");
             // GitHub gives `write` for maintainers too.
             let objection = match api.get(&format!("collaborators/{name}/permission")).await {
                 Ok(reply) if matches!(reply["permission"].as_str(), Some("admin" | "write")) => {
@@ -38,9 +36,8 @@ impl Resolvers {
 
     pub fn dismissals(&self, threads: &[Thread]) -> Vec<Dismissal> {
         let dismissal = |thread: &Thread| {
-            let login = thread
-                .resolver()
-                .filter(|login| self.objection(thread, login).is_none())?;
+            let login =
+                thread.resolver().filter(|login| self.objection(thread, login).is_none())?;
             Some(Dismissal {
                 reason: format!("@{login} resolved its thread."),
                 ..thread.about.finding.clone()

@@ -44,9 +44,7 @@ impl Host {
         let api_url = url("GITHUB_API_URL", "https://api.github.com");
         // An enterprise server has `/api/v3` and `/api/graphql`. Its token must not go to github.com.
         let graphql_url = format!("{}/graphql", api_url.trim_end_matches("/v3"));
-        let server_url = api_url
-            .trim_end_matches("/api/v3")
-            .replacen("://api.", "://", 1);
+        let server_url = api_url.trim_end_matches("/api/v3").replacen("://api.", "://", 1);
         Ok(Self {
             owner: owner.into(),
             name: name.into(),
@@ -62,10 +60,7 @@ impl Host {
 
     pub fn run_url(&self) -> Option<String> {
         let (server, owner, name) = (&self.server_url, &self.owner, &self.name);
-        Some(format!(
-            "{server}/{owner}/{name}/actions/runs/{}",
-            self.run_id?
-        ))
+        Some(format!("{server}/{owner}/{name}/actions/runs/{}", self.run_id?))
     }
 }
 
@@ -113,10 +108,7 @@ impl PullRequest {
         let commented_on = issue.get("pull_request").and(issue["number"].as_u64());
         let pull = match (number.or(commented_on), event.get_mut("pull_request")) {
             (Some(number), _) => api.get(&format!("pulls/{number}")).await.map_err(|why| {
-                Error::new(
-                    format!("cannot read pull request {number}: {why}"),
-                    why.next_step(),
-                )
+                Error::new(format!("cannot read pull request {number}: {why}"), why.next_step())
             })?,
             (None, Some(pull)) => pull.take(),
             (None, None) => {

@@ -15,18 +15,13 @@ const LARGEST_UNPACKED: u64 = 16 << 20;
 
 pub(super) fn pack(value: &impl Serialize) -> Option<String> {
     let (json, mut packed) = (serde_json::to_vec(value).ok()?, Vec::new());
-    ZlibEncoder::new(&json[..], Compression::best())
-        .read_to_end(&mut packed)
-        .ok()?;
+    ZlibEncoder::new(&json[..], Compression::best()).read_to_end(&mut packed).ok()?;
     Some(BASE64.encode(packed))
 }
 
 pub(super) fn unpack<T: DeserializeOwned>(text: &str) -> Option<T> {
     let (packed, mut json) = (BASE64.decode(text).ok()?, Vec::new());
-    ZlibDecoder::new(&packed[..])
-        .take(LARGEST_UNPACKED)
-        .read_to_end(&mut json)
-        .ok()?;
+    ZlibDecoder::new(&packed[..]).take(LARGEST_UNPACKED).read_to_end(&mut json).ok()?;
     serde_json::from_slice(&json).ok()
 }
 

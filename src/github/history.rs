@@ -9,12 +9,7 @@ use super::event::{Host, PullRequest, is_commit_id};
 use crate::change::{Range, Repo, output_of};
 use crate::error::{Error, ErrorKind, Result};
 
-const DEEPENINGS: [&str; 4] = [
-    "--deepen=16",
-    "--deepen=128",
-    "--deepen=1024",
-    "--unshallow",
-];
+const DEEPENINGS: [&str; 4] = ["--deepen=16", "--deepen=128", "--deepen=1024", "--unshallow"];
 
 /// `last_reviewed` is fetched too if it still can be, since its files show what is new.
 pub(super) fn complete(
@@ -59,12 +54,7 @@ fn fetch_missing(cwd: &Path, host: &Host, commits: &[&str]) -> Result<()> {
         return Ok(());
     }
     // A depth would make a whole clone shallow.
-    fetch(
-        &repo,
-        host,
-        repo.is_shallow().then_some("--depth=1"),
-        &missing,
-    )
+    fetch(&repo, host, repo.is_shallow().then_some("--depth=1"), &missing)
 }
 
 fn fetch(repo: &Repo, host: &Host, depth: Option<&str>, commits: &[&str]) -> Result<()> {
@@ -76,19 +66,13 @@ fn fetch(repo: &Repo, host: &Host, depth: Option<&str>, commits: &[&str]) -> Res
         let settings = [
             // The empty value clears the checkout's own header: GitHub refuses two.
             (header.as_str(), String::new()),
-            (
-                header.as_str(),
-                format!("Authorization: Basic {credentials}"),
-            ),
+            (header.as_str(), format!("Authorization: Basic {credentials}")),
             // git would send the header to wherever it was redirected.
             ("http.followRedirects", "false".into()),
         ];
         let inherited = std::env::var("GIT_CONFIG_COUNT").ok();
-        let inherited = usize::from(
-            inherited
-                .and_then(|count| count.parse::<u16>().ok())
-                .unwrap_or(0),
-        );
+        let inherited =
+            usize::from(inherited.and_then(|count| count.parse::<u16>().ok()).unwrap_or(0));
         git.env("GIT_CONFIG_COUNT", (inherited + settings.len()).to_string());
         for (index, (key, value)) in (inherited..).zip(settings) {
             git.env(format!("GIT_CONFIG_KEY_{index}"), key);
@@ -96,13 +80,11 @@ fn fetch(repo: &Repo, host: &Host, depth: Option<&str>, commits: &[&str]) -> Res
         }
     }
     git.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]);
-    output_of(git.args(depth).arg("origin").args(commits))
-        .map(drop)
-        .map_err(|error| {
-            Error::new(
-                format!("cannot fetch the pull request's commits: {}", error.cause),
-                "Give the job `contents: read`, or check out with `fetch-depth: 0`.",
-            )
-            .with_kind(ErrorKind::MissingHistory)
-        })
+    output_of(git.args(depth).arg("origin").args(commits)).map(drop).map_err(|error| {
+        Error::new(
+            format!("cannot fetch the pull request's commits: {}", error.cause),
+            "Give the job `contents: read`, or check out with `fetch-depth: 0`.",
+        )
+        .with_kind(ErrorKind::MissingHistory)
+    })
 }

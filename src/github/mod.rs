@@ -68,10 +68,7 @@ impl Job {
 
     async fn take_up(&mut self, conversation: Conversation) {
         let summary = conversation.summaries.first();
-        self.state = summary
-            .and_then(summary::state_in)
-            .unwrap_or_default()
-            .to_owned();
+        self.state = summary.and_then(summary::state_in).unwrap_or_default().to_owned();
         self.earlier = self.seal.open(&self.state);
         let has_state =
             |body| hidden::split(summary::MARKER, body).is_some_and(|(state, _)| !state.is_empty());
@@ -89,23 +86,15 @@ impl Job {
     /// Reviews the pull request's head under its base's rules, whatever `options` says of those.
     pub async fn review(&mut self, mut options: Options, controls: Controls) -> Result<Report> {
         let earlier = self.earlier.take();
-        let last_reviewed = earlier
-            .as_ref()
-            .and_then(|earlier| earlier.head_commit.clone());
-        let (cwd, host, pull) = (
-            options.cwd.clone(),
-            self.api.host.clone(),
-            self.pull.clone(),
-        );
+        let last_reviewed = earlier.as_ref().and_then(|earlier| earlier.head_commit.clone());
+        let (cwd, host, pull) = (options.cwd.clone(), self.api.host.clone(), self.pull.clone());
         tokio::task::spawn_blocking(move || {
             history::complete(&cwd, &host, &pull, last_reviewed.as_deref())
         })
         .await??;
 
         let resolvers = Resolvers::read(&self.api, &self.threads).await;
-        options
-            .dismissals
-            .extend(resolvers.dismissals(&self.threads));
+        options.dismissals.extend(resolvers.dismissals(&self.threads));
         options.diff = self.pull.diff();
         options.intent = Some(self.pull.intent(&self.masker));
         options.policy_source = PolicySource::Target;
@@ -128,20 +117,15 @@ impl Job {
         let posted = publish::post_review(api, pull, report, &mut conversation).await;
         let closed = publish::close_fixed(api, &pull.head.sha, report, &conversation.threads).await;
         let troubles = [
-            posted
-                .err()
-                .map(|why| format!("Inline comments could not be posted: {why}.")),
-            closed
-                .err()
-                .map(|why| format!("Fixed findings' threads could not be marked: {why}.")),
+            posted.err().map(|why| format!("Inline comments could not be posted: {why}.")),
+            closed.err().map(|why| format!("Fixed findings' threads could not be marked: {why}.")),
         ];
         let troubles: Vec<String> = troubles.into_iter().flatten().collect();
 
         let mut report = report.clone();
         report.notes.extend(troubles.iter().cloned());
         let links = publish::links(&report, &conversation.threads);
-        self.put_summary(&summary::for_comment(&report, &links, &self.state))
-            .await?;
+        self.put_summary(&summary::for_comment(&report, &links, &self.state)).await?;
         Ok(troubles)
     }
 
@@ -172,9 +156,8 @@ impl Job {
 
     /// A late or repeated run must not write over a newer commit's verdict.
     async fn conversation_if_current(&self) -> Result<Conversation> {
-        let conversation = Conversation::read(&self.api, self.pull.number)
-            .await
-            .map_err(cannot_post)?;
+        let conversation =
+            Conversation::read(&self.api, self.pull.number).await.map_err(cannot_post)?;
         match &conversation.head {
             head if *head == self.pull.head.sha => Ok(conversation),
             head => Err(Error::new(
@@ -188,8 +171,5 @@ impl Job {
 }
 
 fn cannot_post(why: Failure) -> Error {
-    Error::new(
-        format!("the result could not be posted: {why}"),
-        why.next_step(),
-    )
+    Error::new(format!("the result could not be posted: {why}"), why.next_step())
 }

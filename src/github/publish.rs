@@ -26,26 +26,16 @@ pub(super) async fn post_review(
 ) -> Result<(), Failure> {
     let without_thread = |threads: &[Thread]| {
         let pairs = thread::pair(report, threads);
-        let lacks_one = |id: &str| {
-            pairs
-                .iter()
-                .any(|(finding, thread)| finding.id == id && thread.is_none())
-        };
-        Vec::from_iter(
-            report
-                .findings
-                .iter()
-                .filter(|finding| lacks_one(&finding.id)),
-        )
+        let lacks_one =
+            |id: &str| pairs.iter().any(|(finding, thread)| finding.id == id && thread.is_none());
+        Vec::from_iter(report.findings.iter().filter(|finding| lacks_one(&finding.id)))
     };
     let findings = without_thread(&conversation.threads);
     if findings.is_empty() {
         return Ok(());
     }
     let anchors = Anchors::read(api, pull.number).await?;
-    let comments = findings
-        .iter()
-        .filter_map(|finding| anchors.comment(finding));
+    let comments = findings.iter().filter_map(|finding| anchors.comment(finding));
     let comments: Vec<Value> = comments.take(MOST_COMMENTS).collect();
     if comments.is_empty() {
         return Ok(());
@@ -61,14 +51,12 @@ pub(super) async fn post_review(
     let review = json!({"commit_id": head, "event": "COMMENT", "body": body, "comments": comments});
     let mut can_retry = true;
     loop {
-        let unanswered = match api
-            .create(&format!("pulls/{}/reviews", pull.number), review.clone())
-            .await
-        {
-            Ok(_) => None,
-            Err(failure @ Failure::Unanswered(_)) => Some(failure),
-            Err(failure) => return Err(failure),
-        };
+        let unanswered =
+            match api.create(&format!("pulls/{}/reviews", pull.number), review.clone()).await {
+                Ok(_) => None,
+                Err(failure @ Failure::Unanswered(_)) => Some(failure),
+                Err(failure) => return Err(failure),
+            };
         if unanswered.is_some() {
             tokio::time::sleep(PAUSE * 2).await;
         }

@@ -36,10 +36,7 @@ impl Seal {
         });
         Self {
             key: hmac::Key::new(hmac::HMAC_SHA256, secrets.join("\n").as_bytes()),
-            pull_request: format!(
-                "swarm-review state of {}/{}#{number}",
-                host.owner, host.name
-            ),
+            pull_request: format!("swarm-review state of {}/{}#{number}", host.owner, host.name),
         }
     }
 
@@ -51,12 +48,7 @@ impl Seal {
 
     pub fn open(&self, state: &str) -> Option<Snapshot> {
         let (signature, packed) = state.split_once('.')?;
-        hmac::verify(
-            &self.key,
-            &self.message(packed),
-            &BASE64.decode(signature).ok()?,
-        )
-        .ok()?;
+        hmac::verify(&self.key, &self.message(packed), &BASE64.decode(signature).ok()?).ok()?;
         hidden::unpack(packed)
     }
 
@@ -80,10 +72,7 @@ fn packed_within(mut snapshot: Snapshot, limit: usize) -> Option<String> {
             return None;
         }
         snapshot.summary = None;
-        let of_files = snapshot
-            .covered
-            .iter()
-            .flat_map(|covered| &covered.evidence);
+        let of_files = snapshot.covered.iter().flat_map(|covered| &covered.evidence);
         let of_findings = snapshot.findings.iter().flat_map(|known| &known.evidence);
         let used: HashSet<&String> = of_files.chain(of_findings).collect();
         snapshot.evidence.retain(|key, _| used.contains(key));
@@ -98,23 +87,15 @@ fn shed_files(snapshot: &mut Snapshot) -> bool {
     let Some(first_shed) = paths.iter().nth(paths.len() * 4 / 5) else {
         return false;
     };
-    snapshot
-        .covered
-        .retain(|covered| covered.path < *first_shed);
-    snapshot
-        .dropped
-        .retain(|dropped| dropped.finding.file < *first_shed);
+    snapshot.covered.retain(|covered| covered.path < *first_shed);
+    snapshot.dropped.retain(|dropped| dropped.finding.file < *first_shed);
     true
 }
 
 /// Keeps enough of each finding for the next review to place and check it again.
 fn shorten_findings(snapshot: &mut Snapshot) -> bool {
     let mut has_shed = false;
-    for known in snapshot
-        .findings
-        .iter_mut()
-        .filter(|known| known.blob.is_some())
-    {
+    for known in snapshot.findings.iter_mut().filter(|known| known.blob.is_some()) {
         let finding = &mut known.finding;
         finding.description = clip(&finding.description, 600).into_owned();
         finding.recommendation = clip(&finding.recommendation, 200).into_owned();
@@ -155,11 +136,7 @@ mod tests {
         };
         let finding = |n: usize| Remembered {
             finding: Finding {
-                severity: if n + 1 == findings {
-                    Severity::Critical
-                } else {
-                    Severity::Warning
-                },
+                severity: if n + 1 == findings { Severity::Critical } else { Severity::Warning },
                 description: (0..100).map(|part| noise(n * 100 + part)).collect(),
                 verified: true,
                 ..Finding::default()

@@ -37,13 +37,10 @@ pub(super) async fn put(
 ) -> Result<(), Failure> {
     let body = hidden::body(MARKER, state, shown);
     let edit = async |comment: &Comment| {
-        api.edit_comment(&format!("issues/comments/{}", comment.id), &body)
-            .await
+        api.edit_comment(&format!("issues/comments/{}", comment.id), &body).await
     };
     let create = async || {
-        api.create(&format!("issues/{number}/comments"), json!({"body": body}))
-            .await
-            .map(drop)
+        api.create(&format!("issues/{number}/comments"), json!({"body": body})).await.map(drop)
     };
     if let Some(comment) = existing {
         return edit(comment).await;
@@ -73,18 +70,12 @@ pub(super) fn failed(host: &Host, head: &str, why: &str) -> String {
 }
 
 fn run_link(host: &Host) -> String {
-    host.run_url()
-        .map(|url| format!(" [See the run]({url})."))
-        .unwrap_or_default()
+    host.run_url().map(|url| format!(" [See the run]({url}).")).unwrap_or_default()
 }
 
 /// What a comment with this state has room to show. `links` are the inline comments' URLs by finding id.
 pub(super) fn for_comment(report: &Report, links: &HashMap<&str, &str>, state: &str) -> String {
-    within(
-        report,
-        links,
-        LONGEST_BODY - hidden::body(MARKER, state, "").len(),
-    )
+    within(report, links, LONGEST_BODY - hidden::body(MARKER, state, "").len())
 }
 
 pub(super) fn for_step(report: &Report) -> String {
@@ -95,11 +86,9 @@ pub(super) fn for_step(report: &Report) -> String {
 fn within(report: &Report, links: &HashMap<&str, &str>, limit: usize) -> String {
     let with_first_in_full = |count: usize| {
         let in_full = report.findings.get(..count).unwrap_or_default();
-        render_with(report, |finding: &Finding| {
-            match links.get(finding.id.as_str()) {
-                None if in_full.iter().any(|each| each.id == finding.id) => Detail::Full,
-                link => Detail::Line(link.copied()),
-            }
+        render_with(report, |finding: &Finding| match links.get(finding.id.as_str()) {
+            None if in_full.iter().any(|each| each.id == finding.id) => Detail::Full,
+            link => Detail::Line(link.copied()),
         })
     };
     let mut count = report.findings.len();

@@ -42,11 +42,7 @@ impl Thread {
             return None;
         }
         let about = hidden::unpack(hidden::split(MARKER, &comment.body)?.0)?;
-        Some(Self {
-            about,
-            state,
-            comment,
-        })
+        Some(Self { about, state, comment })
     }
 
     /// Who resolved it while its finding stood.
@@ -69,22 +65,17 @@ impl Thread {
 
     /// Says so in the comment, and then resolves the thread if the token may.
     pub async fn close(&self, api: &Api, head: &str) -> Result<(), Failure> {
-        let about = About {
-            is_fixed: true,
-            ..self.about.clone()
-        };
-        let (Some(data), Some((_, shown))) = (
-            hidden::pack(&about),
-            hidden::split(MARKER, &self.comment.body),
-        ) else {
+        let about = About { is_fixed: true, ..self.about.clone() };
+        let (Some(data), Some((_, shown))) =
+            (hidden::pack(&about), hidden::split(MARKER, &self.comment.body))
+        else {
             return Ok(());
         };
         // The suggestion no longer fits the code, so it loses its button.
         let shown = shown.replace("```suggestion\n", "```\n");
         let shown = format!("✅ **Fixed** as of {head:.7}.\n\n{shown}");
         let path = format!("pulls/comments/{}", self.comment.id);
-        api.edit_comment(&path, &hidden::body(MARKER, &data, &shown))
-            .await?;
+        api.edit_comment(&path, &hidden::body(MARKER, &data, &shown)).await?;
         if self.state.is_resolved || !self.state.viewer_can_resolve {
             return Ok(());
         }
@@ -95,10 +86,7 @@ impl Thread {
     }
 
     fn overlaps(&self, finding: &Finding) -> bool {
-        let own = self
-            .state
-            .line
-            .map(|last| (self.state.start_line.unwrap_or(last), last));
+        let own = self.state.line.map(|last| (self.state.start_line.unwrap_or(last), last));
         let lines = own.zip(finding.line.zip(finding.end_line));
         self.about.finding.file == finding.file
             && lines
@@ -112,20 +100,11 @@ pub(super) fn pair<'a>(
     threads: &'a [Thread],
 ) -> Vec<(&'a Finding, Option<&'a Thread>)> {
     let dropped = report.dropped.iter().map(|dropped| &dropped.finding);
-    let known: Vec<&Finding> = report
-        .findings
-        .iter()
-        .chain(&report.fixed)
-        .chain(dropped)
-        .collect();
+    let known: Vec<&Finding> = report.findings.iter().chain(&report.fixed).chain(dropped).collect();
     let open = || threads.iter().filter(|thread| !thread.about.is_fixed);
     // A review that starts afresh may quote a line more or less, which makes another id.
     let mut unclaimed: Vec<&Thread> = open()
-        .filter(|thread| {
-            known
-                .iter()
-                .all(|finding| finding.id != thread.about.finding.id)
-        })
+        .filter(|thread| known.iter().all(|finding| finding.id != thread.about.finding.id))
         .collect();
     let with_thread = |finding: &'a Finding| {
         // A finding that has become graver needs a thread of its own to be dismissed by.
@@ -142,10 +121,7 @@ pub(super) fn pair<'a>(
         };
         (finding, by_id.or_else(by_place))
     };
-    let serious = report
-        .findings
-        .iter()
-        .filter(|finding| finding.severity > Severity::Suggestion);
+    let serious = report.findings.iter().filter(|finding| finding.severity > Severity::Suggestion);
     serious.map(with_thread).collect()
 }
 

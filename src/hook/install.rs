@@ -27,12 +27,9 @@ pub fn install(cwd: &Path, program: &Path, flags: &[String]) -> Result<PathBuf> 
         ));
     }
     let body = script(program, flags)?;
-    write_atomically(
-        &path,
-        format!("{START}{}\n{body}", digest([&body])).as_bytes(),
-    )
-    .and_then(|()| make_executable(&path))
-    .map_err(|why| Error::file("write", &path, why))?;
+    write_atomically(&path, format!("{START}{}\n{body}", digest([&body])).as_bytes())
+        .and_then(|()| make_executable(&path))
+        .map_err(|why| Error::file("write", &path, why))?;
     Ok(path)
 }
 
@@ -45,10 +42,9 @@ pub fn uninstall(cwd: &Path) -> Result<Option<PathBuf>> {
             Ok(()) => Ok(Some(path)),
             Err(why) => Err(Error::file("remove", &path, why)),
         },
-        Found::Foreign => Err(left_alone(
-            &path,
-            "If it calls swarm-review, take that out by hand.",
-        )),
+        Found::Foreign => {
+            Err(left_alone(&path, "If it calls swarm-review, take that out by hand."))
+        }
     }
 }
 
@@ -86,9 +82,7 @@ fn script(program: &Path, flags: &[String]) -> Result<String> {
     let unquotable = |why| Error::new(format!("cannot write the hook: {why}"), "Check the flags.");
     let program = program.to_string_lossy();
     let program = shlex::try_quote(&program).map_err(unquotable)?;
-    let words = ["hook", "run"]
-        .into_iter()
-        .chain(flags.iter().map(String::as_str));
+    let words = ["hook", "run"].into_iter().chain(flags.iter().map(String::as_str));
     let words = shlex::try_join(words).map_err(unquotable)?;
     // The report goes to stderr, since programs read git's stdout.
     Ok(format!(

@@ -31,10 +31,7 @@ pub fn pushes(cwd: &Path, request: &Request) -> Result<Vec<Push>> {
     }
     let mut distinct: Vec<Push> = Vec::new();
     for push in pushes {
-        let mut push = Push {
-            remote_has: remote_has.clone(),
-            ..push
-        };
+        let mut push = Push { remote_has: remote_has.clone(), ..push };
         push.remote_has.extend(repo.shared_commits(&push)?);
         if !repo.pushed_commits(&push)?.is_empty() {
             remote_has.push(push.commit.clone());
@@ -66,11 +63,7 @@ fn with_new_commits(repo: &Repo, updates: &[Push], remote_has: &[String]) -> Res
         let Some(commit) = commit_of(repo, &update.commit)? else {
             continue;
         };
-        let push = Push {
-            remote_has: remote_has.to_vec(),
-            commit,
-            ..update.clone()
-        };
+        let push = Push { remote_has: remote_has.to_vec(), commit, ..update.clone() };
         let new = repo.pushed_commits(&push)?.len();
         let is_tag = push.remote_ref.starts_with("refs/tags/");
         if new > 0 {
@@ -116,12 +109,9 @@ fn advertised_commits(repo: &Repo, url: &str) -> Vec<String> {
     if url.is_empty() {
         return Vec::new();
     }
-    output_of(
-        repo.git()
-            .args(["ls-remote", "--heads", "--tags", "--", url]),
-    )
-    .unwrap_or_default()
-    .lines()
-    .filter_map(|line| Some(line.split_once('\t')?.0.to_owned()))
-    .collect()
+    output_of(repo.git().args(["ls-remote", "--heads", "--tags", "--", url]))
+        .unwrap_or_default()
+        .lines()
+        .filter_map(|line| Some(line.split_once('\t')?.0.to_owned()))
+        .collect()
 }

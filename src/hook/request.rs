@@ -17,11 +17,7 @@ pub struct Request {
 impl Request {
     /// From the two arguments and the standard input that git gives a pre-push hook.
     pub fn from_git(remote: &str, url: &str, input: &str) -> Result<Self> {
-        let mut request = Self {
-            remote: remote.into(),
-            url: url.into(),
-            ..Self::default()
-        };
+        let mut request = Self { remote: remote.into(), url: url.into(), ..Self::default() };
         let is_id =
             |id: &str| matches!(id.len(), 40 | 64) && id.bytes().all(|b| b.is_ascii_hexdigit());
         let exists = |id: &str| id.bytes().any(|digit| digit != b'0');
@@ -49,9 +45,7 @@ impl Request {
     pub fn from_pre_commit(environment: &Environment) -> Result<Self> {
         let get = |name| environment.get(&format!("PRE_COMMIT_{name}"));
         // It sets neither end of the range when the push holds a first commit.
-        let commit = get("TO_REF")
-            .or(get("LOCAL_BRANCH"))
-            .ok_or_else(Self::missing)?;
+        let commit = get("TO_REF").or(get("LOCAL_BRANCH")).ok_or_else(Self::missing)?;
         let local_ref = get("LOCAL_BRANCH").unwrap_or(commit);
         Ok(Self {
             remote: get("REMOTE_NAME").unwrap_or_default().into(),

@@ -118,11 +118,7 @@ impl Attempts {
             drop(learnt);
             (call.notify)(Notice::Answering);
         };
-        let watch = Watch {
-            start_by,
-            stall: self.stall,
-            answering: &answering,
-        };
+        let watch = Watch { start_by, stall: self.stall, answering: &answering };
         let exchange = async {
             match &target.backend {
                 Backend::Command(program) => program.run(call.role, prompt, reply).await,
@@ -185,10 +181,7 @@ fn put_right<'a>(
     let differs = |other: &Request| endpoint.wire.body(other) != sent;
     match &fault.kind {
         FaultKind::BadRequest(complaint) => {
-            let with = |parameters| Request {
-                parameters,
-                ..*request
-            };
+            let with = |parameters| Request { parameters, ..*request };
             let fewer = request.parameters.after(complaint, |p| differs(&with(p)));
             fewer.map(with)
         }

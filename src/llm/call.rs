@@ -58,10 +58,7 @@ pub(super) struct Turn<'a> {
 impl Prompt {
     /// All the text, in the order in which it is sent.
     pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
-        [&self.system, &*self.shared]
-            .into_iter()
-            .chain(&self.turns)
-            .map(|text| &**text)
+        [&self.system, &*self.shared].into_iter().chain(&self.turns).map(|text| &**text)
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -82,11 +79,7 @@ impl Prompt {
         self.turns.iter().enumerate().skip(1).map(|(i, text)| Turn {
             by_model: i % 2 == 1,
             // Providers reject a blank turn.
-            text: if text.trim().is_empty() {
-                "(nothing)"
-            } else {
-                text
-            },
+            text: if text.trim().is_empty() { "(nothing)" } else { text },
         })
     }
 }

@@ -67,13 +67,7 @@ const fn facts(prices: [f64; 4], context: u64, max_output: u64) -> Facts {
     }
     let [input, cache_read, cache_write, output] = prices;
     Facts {
-        price: Some(Price {
-            input,
-            cache_read,
-            cache_write,
-            output,
-            surcharge: None,
-        }),
+        price: Some(Price { input, cache_read, cache_write, output, surcharge: None }),
         context: known(context),
         max_output: known(max_output),
         always_thinks: false,
@@ -83,11 +77,7 @@ const fn facts(prices: [f64; 4], context: u64, max_output: u64) -> Facts {
 impl Facts {
     const fn above(mut self, above: u64, input: f64, output: f64) -> Self {
         if let Some(price) = &mut self.price {
-            price.surcharge = Some(Surcharge {
-                above,
-                input,
-                output,
-            });
+            price.surcharge = Some(Surcharge { above, input, output });
         }
         self
     }

@@ -59,10 +59,7 @@ impl Choice {
                 Self::at(provider.unwrap_or(self.provider), Some(name))?
             }
         };
-        Ok(Self {
-            is_main_provider: choice.provider.name == self.provider.name,
-            ..choice
-        })
+        Ok(Self { is_main_provider: choice.provider.name == self.provider.name, ..choice })
     }
 
     fn at(provider: &'static Provider, model: Option<&str>) -> Result<Self> {
@@ -76,11 +73,7 @@ impl Choice {
                     "Name one with `--model NAME`.",
                 )
             })?;
-        Ok(Self {
-            provider,
-            model: model.to_owned(),
-            is_main_provider: true,
-        })
+        Ok(Self { provider, model: model.to_owned(), is_main_provider: true })
     }
 }
 
@@ -97,9 +90,7 @@ fn implied(
         [] => Err(no_model(settings)),
         _ => Err(several_keys(&keyed)),
     };
-    let at_gateway = usual
-        .as_ref()
-        .is_ok_and(|(provider, _)| provider.kind != Kind::Maker);
+    let at_gateway = usual.as_ref().is_ok_and(|(provider, _)| provider.kind != Kind::Maker);
     match provider_in(model.unwrap_or_default(), at_gateway, environment)? {
         Some(provider) => Ok((provider, None)),
         None => usual,
@@ -159,11 +150,8 @@ fn no_model(settings: &ModelSettings) -> Error {
     } else {
         "Export one key, such as DEEPSEEK_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a local model with `--provider ollama --model NAME`. `swarm-review providers` lists them all, and `--offline` runs the built-in checks alone."
     };
-    Error::new(
-        "no provider is named and no provider's key is set",
-        next_step,
-    )
-    .with_kind(ErrorKind::NoModel)
+    Error::new("no provider is named and no provider's key is set", next_step)
+        .with_kind(ErrorKind::NoModel)
 }
 
 fn several_keys(keyed: &[(&Provider, &str)]) -> Error {
@@ -173,9 +161,6 @@ fn several_keys(keyed: &[(&Provider, &str)]) -> Error {
         .unzip();
     Error::new(
         format!("several providers' keys are set: {}", variables.join(", ")),
-        format!(
-            "Choose with {}, or set SWARM_REVIEW_PROVIDER.",
-            flags.join(" or ")
-        ),
+        format!("Choose with {}, or set SWARM_REVIEW_PROVIDER.", flags.join(" or ")),
     )
 }

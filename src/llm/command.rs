@@ -46,11 +46,7 @@ impl Program {
         let folder = tempfile::tempdir().map_err(not_started)?;
         let mut running = self.start(role, folder.path()).map_err(not_started)?;
         let child = &mut running.0;
-        let pipes = (
-            child.stdin().take(),
-            child.stdout().take(),
-            child.stderr().take(),
-        );
+        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
         let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
             return Err(not_started(io::ErrorKind::BrokenPipe.into()));
         };
@@ -76,10 +72,7 @@ impl Program {
         let complain = async { tail(stderr).await.map_err(failed) };
         let ((), (), status, complaint) = tokio::try_join!(write, read, wait, complain)?;
 
-        if status
-            .code()
-            .is_some_and(|code| NOT_STARTED.contains(&code))
-        {
+        if status.code().is_some_and(|code| NOT_STARTED.contains(&code)) {
             reply.turned_down = true;
             return Err(FaultKind::NoProgram.saying(complaint));
         }
@@ -122,20 +115,14 @@ fn shell(line: &str) -> Command {
 #[cfg(windows)]
 fn shell(line: &str) -> Command {
     let mut shell = Command::new("cmd");
-    shell
-        .args(["/D", "/S", "/C"])
-        .raw_arg(format!("\"{line}\""));
+    shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
     shell
 }
 
 fn flatten(prompt: &Prompt) -> String {
     let mut text = format!("{}\n\n{}\n\n", &*prompt.system, prompt.opening());
     for turn in prompt.later_turns() {
-        let heading = if turn.by_model {
-            "You answered:"
-        } else {
-            "The reply to your answer:"
-        };
+        let heading = if turn.by_model { "You answered:" } else { "The reply to your answer:" };
         text.extend([heading, "\n\n", turn.text, "\n\n"]);
     }
     text + "Answer with the JSON object only. Use no tools and read no files.\n"

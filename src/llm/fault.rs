@@ -76,12 +76,8 @@ const REFUSED: &[&str] = &[
     "invalid_prompt",
     "moderation",
 ];
-const BAD_KEY: &[&str] = &[
-    "api_key_invalid",
-    "authentication_error",
-    "incorrect api key",
-    "invalid_api_key",
-];
+const BAD_KEY: &[&str] =
+    &["api_key_invalid", "authentication_error", "incorrect api key", "invalid_api_key"];
 const UNKNOWN_MODEL: &[&str] = &[
     "invalid model",
     "model not exist",
@@ -93,11 +89,7 @@ const UNKNOWN_MODEL: &[&str] = &[
 
 impl FaultKind {
     pub fn saying(self, detail: impl Into<String>) -> Fault {
-        Fault {
-            kind: self,
-            detail: detail.into(),
-            wait: None,
-        }
+        Fault { kind: self, detail: detail.into(), wait: None }
     }
 
     fn of(status: u16, body: &str) -> Self {
@@ -141,11 +133,7 @@ impl Fault {
             "" => format!("HTTP {status}"),
             words => format!("HTTP {status}: {words}"),
         };
-        Self {
-            kind: FaultKind::of(status, body),
-            detail,
-            wait: retry_delay(error),
-        }
+        Self { kind: FaultKind::of(status, body), detail, wait: retry_delay(error) }
     }
 
     /// An error object that came with HTTP 200.
@@ -224,11 +212,9 @@ impl Fault {
                 "could not be reached",
                 "Check that the server is up, and check --base-url, the network and any proxy.",
             ),
-            FaultKind::Empty => (
-                Failure::Failed,
-                "gave an empty reply",
-                "Try again, or choose another model.",
-            ),
+            FaultKind::Empty => {
+                (Failure::Failed, "gave an empty reply", "Try again, or choose another model.")
+            }
             FaultKind::ProgramFailed => (
                 Failure::Failed,
                 "failed",
@@ -249,11 +235,9 @@ impl Fault {
                 "wrote a reply over the size limit",
                 "The model is probably repeating itself. Try again, or choose a stronger one.",
             ),
-            FaultKind::Refused => (
-                Failure::Refused,
-                "refused to answer",
-                "Choose another model for this change.",
-            ),
+            FaultKind::Refused => {
+                (Failure::Refused, "refused to answer", "Choose another model for this change.")
+            }
             FaultKind::BadRequest(_) => (
                 Failure::Failed,
                 "rejected the request",
@@ -283,9 +267,7 @@ impl Fault {
 }
 
 fn message(error: &Value) -> Option<&str> {
-    [&error["message"], &error["detail"], error]
-        .into_iter()
-        .find_map(Value::as_str)
+    [&error["message"], &error["detail"], error].into_iter().find_map(Value::as_str)
 }
 
 /// Gemini's wait hint.

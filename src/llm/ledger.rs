@@ -134,8 +134,7 @@ impl Ledger {
     pub fn spent(&self) -> Vec<(Role, String, Usage)> {
         let books = self.books();
         let rows = books.spent.iter();
-        rows.map(|((role, model), usage)| (role.clone(), model.clone(), *usage))
-            .collect()
+        rows.map(|((role, model), usage)| (role.clone(), model.clone(), *usage)).collect()
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {
@@ -147,10 +146,7 @@ impl Entry<'_> {
     pub fn usage(&self) -> Usage {
         let usage = self.reply.usage(self.expected.input_tokens);
         let billed = usage.cost.filter(|&dollars| is_amount(dollars));
-        Usage {
-            cost: billed.or_else(|| self.profile.cost(&usage)),
-            ..usage
-        }
+        Usage { cost: billed.or_else(|| self.profile.cost(&usage)), ..usage }
     }
 }
 

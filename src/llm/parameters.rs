@@ -28,12 +28,8 @@ const FORMAT: &[&str] = &[
     "structured output",
     "grammar",
 ];
-const CAP: &[&str] = &[
-    "max_tokens",
-    "max_completion_tokens",
-    "max_output_tokens",
-    "maxoutputtokens",
-];
+const CAP: &[&str] =
+    &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"];
 
 /// The words by which a server's complaint points at each parameter. The first that fits is taken.
 const MENTIONS: &[(Parameter, &[&str])] = &[
@@ -48,12 +44,8 @@ const MENTIONS: &[(Parameter, &[&str])] = &[
 ];
 
 /// Those that a server is most likely to reject without saying which.
-const EXTRAS: [Parameter; 4] = [
-    Parameter::CacheMarks,
-    Parameter::Thinking,
-    Parameter::Schema,
-    Parameter::JsonMode,
-];
+const EXTRAS: [Parameter; 4] =
+    [Parameter::CacheMarks, Parameter::Thinking, Parameter::Schema, Parameter::JsonMode];
 
 /// The parameters that a request may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -100,9 +100,7 @@ pub(super) const fn gemini(url: &'static str) -> Route {
 impl Provider {
     /// The variable that holds its key, and the key.
     pub fn key<'a>(&self, environment: &'a Environment) -> Option<(&'static str, &'a str)> {
-        self.key_variables
-            .iter()
-            .find_map(|&variable| Some((variable, environment.get(variable)?)))
+        self.key_variables.iter().find_map(|&variable| Some((variable, environment.get(variable)?)))
     }
 
     pub fn needs_key(&self) -> bool {

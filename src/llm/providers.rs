@@ -146,10 +146,7 @@ const OUT_OF_REACH: &[(&str, &str, &str)] = &[
 /// `None` if no provider has this name, and an error if the one that has it is out of reach.
 pub(super) fn find(name: &str) -> Result<Option<&'static Provider>> {
     if let Some((_, why, way_round)) = OUT_OF_REACH.iter().find(|(other, ..)| *other == name) {
-        return Err(Error::new(
-            format!("the provider `{name}` {why}"),
-            *way_round,
-        ));
+        return Err(Error::new(format!("the provider `{name}` {why}"), *way_round));
     }
     let name = match name {
         // What the TypeScript swarm-review calls it.
@@ -173,9 +170,8 @@ pub(super) fn key_variables() -> impl Iterator<Item = &'static str> {
 
 /// The values of every key and token that is set, for the masker.
 pub fn keys(environment: &Environment) -> Vec<&str> {
-    let mut keys: Vec<&str> = key_variables()
-        .filter_map(|variable| environment.get(variable))
-        .collect();
+    let mut keys: Vec<&str> =
+        key_variables().filter_map(|variable| environment.get(variable)).collect();
     keys.sort_unstable();
     keys.dedup();
     keys

@@ -118,11 +118,7 @@ impl Target {
             },
             backend,
             max_output: facts.max_output,
-            learnt: Mutex::new(Learnt {
-                parameters,
-                paused_until: Instant::now(),
-                down: false,
-            }),
+            learnt: Mutex::new(Learnt { parameters, paused_until: Instant::now(), down: false }),
         })
     }
 

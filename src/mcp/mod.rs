@@ -76,11 +76,7 @@ impl Server {
     }
 
     /// Record your own decision on a task's work, after swarm_review. A rejection needs at least one issue, and uses up an attempt. It cannot approve when a model is configured or a built-in check fails.
-    #[tool(annotations(
-        title = "Judge a task",
-        destructive_hint = false,
-        open_world_hint = false
-    ))]
+    #[tool(annotations(title = "Judge a task", destructive_hint = false, open_world_hint = false))]
     async fn swarm_review_feedback(
         &self,
         Parameters(arguments): Parameters<arguments::TaskFeedback>,
@@ -90,11 +86,7 @@ impl Server {
     }
 
     /// Say where a task stands, with its goal, base and attempts left. `status` is `approved` only if the work tree is exactly the one that was approved. It is free, and uses no attempt.
-    #[tool(annotations(
-        title = "A task's status",
-        read_only_hint = true,
-        open_world_hint = false
-    ))]
+    #[tool(annotations(title = "A task's status", read_only_hint = true, open_world_hint = false))]
     async fn swarm_review_status(
         &self,
         Parameters(arguments): Parameters<arguments::TaskStatus>,

@@ -17,10 +17,7 @@ pub(super) async fn attend<Work: Future>(
     call: RequestContext<RoleServer>,
     work: impl FnOnce(Controls) -> Work,
 ) -> Work::Output {
-    let mut work = pin!(work(Controls {
-        cancel: call.ct.clone(),
-        ..Controls::default()
-    }));
+    let mut work = pin!(work(Controls { cancel: call.ct.clone(), ..Controls::default() }));
     let Some(token) = call.meta.get_progress_token() else {
         return work.await;
     };

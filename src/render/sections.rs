@@ -27,10 +27,7 @@ pub(super) struct Item {
 impl Item {
     fn new(paths: impl IntoIterator<Item = impl Into<String>>, text: impl Into<String>) -> Self {
         let paths = paths.into_iter().map(Into::into);
-        Self {
-            paths: paths.filter(|path: &String| !path.is_empty()).collect(),
-            text: text.into(),
-        }
+        Self { paths: paths.filter(|path: &String| !path.is_empty()).collect(), text: text.into() }
     }
 
     fn note(text: impl Into<String>) -> Self {
@@ -67,16 +64,10 @@ pub(super) fn sections(report: &Report) -> Vec<Section> {
             items: dropped_criticals(report).map(with_reason).collect(),
         },
         section("Dismissed", dismissed.map(with_reason)),
-        Section {
-            important: true,
-            ..files(report, FileStatus::Failed, "Not reviewed")
-        },
+        Section { important: true, ..files(report, FileStatus::Failed, "Not reviewed") },
         files(report, FileStatus::Skipped, "Skipped"),
         section(
-            format!(
-                "Untracked, so left out ({})",
-                counted(untracked.len(), "file")
-            ),
+            format!("Untracked, so left out ({})", counted(untracked.len(), "file")),
             (!untracked.is_empty()).then(|| Item::new(untracked, "add `--untracked` to review")),
         ),
     ];
@@ -84,10 +75,8 @@ pub(super) fn sections(report: &Report) -> Vec<Section> {
         sections.extend([not_sent_again(report, estimate), batches(estimate)]);
     }
     sections.extend(report.triage.as_ref().map(cleared));
-    sections.push(Section {
-        important: true,
-        ..section("Notes", report.notes.iter().map(Item::note))
-    });
+    sections
+        .push(Section { important: true, ..section("Notes", report.notes.iter().map(Item::note)) });
     sections.retain(|section| !section.items.is_empty());
     sections
 }
@@ -97,15 +86,9 @@ fn section(title: impl Into<String>, items: impl IntoIterator<Item = Item>) -> S
     let mut shown: Vec<Item> = items.by_ref().take(MAX_ITEMS).collect();
     if let more @ 1.. = items.count() {
         let more = number(more as u64);
-        shown.push(Item::note(format!(
-            "and {more} more, which `--format json` lists"
-        )));
+        shown.push(Item::note(format!("and {more} more, which `--format json` lists")));
     }
-    Section {
-        title: title.into(),
-        important: false,
-        items: shown,
-    }
+    Section { title: title.into(), important: false, items: shown }
 }
 
 fn with_reason(dropped: &Dropped) -> Item {
@@ -158,13 +141,7 @@ fn batches(estimate: &Estimate) -> Section {
     let title = format!("Would send {}", counted(estimate.batches.len(), "batch"));
     let items = estimate.batches.iter().map(|batch| {
         let (tokens, reviewers) = (number(batch.tokens), batch.reviewers.join(", "));
-        Item::new(
-            &batch.files,
-            format!("about {tokens} tokens per reviewer ({reviewers})"),
-        )
+        Item::new(&batch.files, format!("about {tokens} tokens per reviewer ({reviewers})"))
     });
-    Section {
-        important: true,
-        ..section(title, items)
-    }
+    Section { important: true, ..section(title, items) }
 }

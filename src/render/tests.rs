@@ -7,12 +7,7 @@ use crate::finding::{Dropped, DroppedBy, ExcerptLine, Finding, Patch, Severity};
 use crate::report::{Estimate, FileReport, FileStatus, Report, Verdict};
 
 const HOSTILE: &str = "::stop-commands::a\n ::error::b\r::c ##[error]d \x1b[2J\u{9b}H\u{202e} </details>\n```\n@org/team";
-const FOR_PEOPLE: [Format; 4] = [
-    Format::Text,
-    Format::Markdown,
-    Format::Sarif,
-    Format::Github,
-];
+const FOR_PEOPLE: [Format; 4] = [Format::Text, Format::Markdown, Format::Sarif, Format::Github];
 
 fn shown(report: &Report, format: Format) -> String {
     let (color, width) = (false, 60);
@@ -31,11 +26,7 @@ fn report_of(text: &str) -> Report {
         code_snippet: text.into(),
         recommendation: text.into(),
         rule: Some(text.into()),
-        patch: Some(Patch {
-            line: 1,
-            end_line: 1,
-            replacement: text.into(),
-        }),
+        patch: Some(Patch { line: 1, end_line: 1, replacement: text.into() }),
         ..Finding::default()
     };
     let mut report = Report {
@@ -64,11 +55,7 @@ fn report_of(text: &str) -> Report {
 
 #[test]
 fn hostile_text_moves_no_cursor_and_issues_no_command() {
-    let commands = |text: &str| {
-        text.lines()
-            .filter(|line| line.trim().starts_with("::"))
-            .count()
-    };
+    let commands = |text: &str| text.lines().filter(|line| line.trim().starts_with("::")).count();
     // Wrapping must not bring a command to the start of a line either.
     for text in [HOSTILE, &" ::error::a".repeat(40)] {
         for format in FOR_PEOPLE.into_iter().chain([Format::Json]) {
@@ -122,10 +109,7 @@ fn a_dry_run_never_looks_like_a_pass() {
         assert!(output.contains("Dry run") && !output.contains("Approved"));
     }
     let sarif: Value = serde_json::from_str(&shown(&report, Format::Sarif)).unwrap();
-    assert_eq!(
-        sarif["runs"][0]["invocations"][0]["executionSuccessful"],
-        false
-    );
+    assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], false);
 }
 
 #[test]
@@ -136,29 +120,18 @@ fn thousands_of_skipped_files_take_a_few_lines() {
         reason: Some("vendored".into()),
         ..FileReport::default()
     };
-    let report = Report {
-        files: (0..5_000).map(file).collect(),
-        ..Report::default()
-    };
+    let report = Report { files: (0..5_000).map(file).collect(), ..Report::default() };
     let text = shown(&report, Format::Text);
-    assert!(
-        text.contains("4,992") && text.lines().count() < 20,
-        "{text}"
-    );
+    assert!(text.contains("4,992") && text.lines().count() < 20, "{text}");
 }
 
 #[test]
 fn code_fits_the_terminal_and_carets_sit_under_the_quote() {
-    let line = |line, text: &str, marked| ExcerptLine {
-        line: Some(line),
-        text: text.into(),
-        marked,
-    };
+    let line =
+        |line, text: &str, marked| ExcerptLine { line: Some(line), text: text.into(), marked };
     let mut report = report_of("bad()");
-    report.findings[0].excerpt = vec![
-        line(9, &"長".repeat(500), false),
-        line(10, "\t名前\t= bad();", true),
-    ];
+    report.findings[0].excerpt =
+        vec![line(9, &"長".repeat(500), false), line(10, "\t名前\t= bad();", true)];
     let text = shown(&report, Format::Text);
     let frame = "  > 10 |     名前    = bad();\n       |               ^^^^^\n";
     assert!(text.contains(frame), "{text}");

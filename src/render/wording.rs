@@ -45,11 +45,7 @@ pub(super) fn scope(report: &Report) -> String {
 /// Empty where it would only repeat the words for a dry run or an offline one.
 pub(super) fn summary(report: &Report) -> &str {
     let repeats = report.estimate.is_some() || report.config.offline;
-    if repeats && !report.files.is_empty() {
-        ""
-    } else {
-        &report.summary
-    }
+    if repeats && !report.files.is_empty() { "" } else { &report.summary }
 }
 
 /// The verdict in words. A dry run has none.
@@ -139,16 +135,12 @@ pub(super) fn marked_title(finding: &Finding, has_history: bool) -> String {
 /// The failure, the rule and the fix as paragraphs, for formats that have one field for them all.
 pub(super) fn explanation(finding: &Finding) -> String {
     let rule = finding.rule.as_deref().unwrap_or_default();
-    [
-        ("", finding.description.as_str()),
-        ("Rule: ", rule),
-        ("Fix: ", &finding.recommendation),
-    ]
-    .iter()
-    .filter(|(_, text)| !text.trim().is_empty())
-    .map(|(label, text)| format!("{label}{}", text.trim()))
-    .collect::<Vec<_>>()
-    .join("\n\n")
+    [("", finding.description.as_str()), ("Rule: ", rule), ("Fix: ", &finding.recommendation)]
+        .iter()
+        .filter(|(_, text)| !text.trim().is_empty())
+        .map(|(label, text)| format!("{label}{}", text.trim()))
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 /// The lines that a patch replaces, or none unless the excerpt holds them all.
@@ -156,11 +148,7 @@ pub(super) fn replaced_lines<'a>(finding: &'a Finding, patch: &Patch) -> Vec<&'a
     let range = patch.line..=patch.end_line;
     let is_replaced = |line: &&ExcerptLine| line.line.is_some_and(|line| range.contains(&line));
     let lines: Vec<_> = finding.excerpt.iter().filter(is_replaced).collect();
-    if lines.iter().filter_map(|line| line.line).eq(range) {
-        lines
-    } else {
-        Vec::new()
-    }
+    if lines.iter().filter_map(|line| line.line).eq(range) { lines } else { Vec::new() }
 }
 
 pub(super) fn patch_label(patch: &Patch) -> String {
@@ -184,15 +172,11 @@ pub(super) fn dropped_criticals(report: &Report) -> impl Iterator<Item = &Droppe
 
 /// What stands outside the findings and must not go unsaid, for formats that have no sections.
 pub(super) fn cautions(report: &Report) -> Vec<String> {
-    let dropped = dropped_criticals(report).map(
-        |Dropped {
-             finding, reason, ..
-         }| {
-            let what = format!("{} {}", finding.location(), finding.title);
-            let what = what.trim();
-            format!("The coordinator dropped a critical finding: {what}. Its reason: {reason}")
-        },
-    );
+    let dropped = dropped_criticals(report).map(|Dropped { finding, reason, .. }| {
+        let what = format!("{} {}", finding.location(), finding.title);
+        let what = what.trim();
+        format!("The coordinator dropped a critical finding: {what}. Its reason: {reason}")
+    });
     let dry_run = report.estimate.as_ref().map(|_| outcome(report));
     let offline = offline_caveat(report).map(String::from);
     dropped.chain(dry_run).chain(offline).collect()
@@ -215,9 +199,7 @@ pub(super) fn spending(report: &Report) -> Vec<String> {
         _ => {
             let each = models.iter();
             let each = each.map(|(model, spent)| format!("{model}: {}", usage(spent)));
-            std::iter::once(format!("{time} · {total}"))
-                .chain(each)
-                .collect()
+            std::iter::once(format!("{time} · {total}")).chain(each).collect()
         }
     }
 }

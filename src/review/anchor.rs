@@ -40,10 +40,7 @@ pub(super) fn anchor(subject: &Subject, shown: &[FileDiff], finding: &mut Findin
         });
         in_file.or_else(|| elsewhere(subject, quote))
     };
-    match quote::readings(&finding.code_snippet)
-        .iter()
-        .find_map(locate)
-    {
+    match quote::readings(&finding.code_snippet).iter().find_map(locate) {
         Some(place) => settle(finding, &place),
         None => unplace(finding),
     }
@@ -85,19 +82,8 @@ pub(super) fn quote_own_line(subject: &Subject, finding: &mut Finding) {
         .iter()
         .position(|line| Some(line.number) == finding.line && line.mark != Mark::Removed);
     if let Some(index) = own_line {
-        let spot = Spot {
-            lines: index..index + 1,
-            whole: true,
-        };
-        settle(
-            finding,
-            &Place {
-                path: finding.file.clone(),
-                hunk,
-                spot,
-                side: Side::New,
-            },
-        );
+        let spot = Spot { lines: index..index + 1, whole: true };
+        settle(finding, &Place { path: finding.file.clone(), hunk, spot, side: Side::New });
     }
 }
 
@@ -115,10 +101,8 @@ pub(super) fn occurrences(
 ) -> Vec<(String, u32, u32)> {
     let hunk = subject.whole_file(file);
     let lines = hunk.lines();
-    let spots = quote::find(lines, code, Side::New)
-        .into_iter()
-        .filter(|spot| spot.whole)
-        .enumerate();
+    let spots =
+        quote::find(lines, code, Side::New).into_iter().filter(|spot| spot.whole).enumerate();
     spots
         .map(|(nth, spot)| {
             (
@@ -156,10 +140,7 @@ fn known_path(subject: &Subject, named: &str) -> String {
         .strip_suffix(':')
         .unwrap_or(named)
         .trim_start_matches("./");
-    let without_side = bare
-        .strip_prefix("a/")
-        .or(bare.strip_prefix("b/"))
-        .unwrap_or(bare);
+    let without_side = bare.strip_prefix("a/").or(bare.strip_prefix("b/")).unwrap_or(bare);
     let exists = |path: &&str| change.file(path).is_some() || change.tree.files.contains_key(*path);
     let by_likeness = || {
         let ending = format!("/{without_side}");
@@ -170,10 +151,7 @@ fn known_path(subject: &Subject, named: &str) -> String {
             .files
             .iter()
             .filter(|file| is_like(file.path()) || file.delta.renamed_from() == Some(without_side));
-        alike
-            .next()
-            .filter(|_| alike.next().is_none())
-            .map(|file| file.path())
+        alike.next().filter(|_| alike.next().is_none()).map(|file| file.path())
     };
     [named, bare, without_side]
         .into_iter()
@@ -185,54 +163,32 @@ fn known_path(subject: &Subject, named: &str) -> String {
 
 fn places(path: &str, hunks: &[Hunk], quote: &str, side: Side) -> Vec<Place> {
     let in_hunk = |hunk: &Hunk| {
-        let place = |spot| Place {
-            path: path.to_owned(),
-            hunk: hunk.clone(),
-            spot,
-            side,
-        };
-        quote::find(hunk.lines(), quote, side)
-            .into_iter()
-            .map(place)
-            .collect::<Vec<_>>()
+        let place = |spot| Place { path: path.to_owned(), hunk: hunk.clone(), spot, side };
+        quote::find(hunk.lines(), quote, side).into_iter().map(place).collect::<Vec<_>>()
     };
     hunks.iter().flat_map(in_hunk).collect()
 }
 
 fn best(places: Vec<Place>, hint: Option<u32>) -> Option<Place> {
     places.into_iter().min_by_key(|place| {
-        let distance = place
-            .lines()
-            .iter()
-            .filter_map(|line| Some(line.number.abs_diff(hint?)))
-            .min();
+        let distance =
+            place.lines().iter().filter_map(|line| Some(line.number.abs_diff(hint?))).min();
         let is_unchanged = place.lines().iter().all(|line| line.mark == Mark::Context);
-        (
-            distance != Some(0),
-            !place.spot.whole,
-            is_unchanged,
-            distance,
-        )
+        (distance != Some(0), !place.spot.whole, is_unchanged, distance)
     })
 }
 
 /// The one place in the whole change that has the quote.
 fn elsewhere(subject: &Subject, quote: &str) -> Option<Place> {
     // Only hunks with its longest word are worth squeezing.
-    let word = quote
-        .split(|c: char| !c.is_alphanumeric())
-        .max_by_key(|word| word.len())?;
+    let word = quote.split(|c: char| !c.is_alphanumeric()).max_by_key(|word| word.len())?;
     let diffs = subject.change.diffs().filter(|diff| {
         squeeze(quote).len() >= SHORTEST_TELLING_QUOTE
             && diff.lines().any(|line| line.text.contains(word))
     });
     let mut found = diffs.flat_map(|diff| {
         let new = places(&diff.path, &diff.hunks, quote, Side::New);
-        if new.is_empty() {
-            places(&diff.path, &diff.hunks, quote, Side::Removed)
-        } else {
-            new
-        }
+        if new.is_empty() { places(&diff.path, &diff.hunks, quote, Side::Removed) } else { new }
     });
     found.next().filter(|_| found.next().is_none())
 }
@@ -249,10 +205,8 @@ fn settle(finding: &mut Finding, place: &Place) {
     finding.removed = place.side == Side::Removed;
     finding.line = place.lines().first().map(|line| line.number);
     finding.end_line = place.lines().last().map(|line| line.number);
-    finding.patch = finding
-        .patch
-        .take()
-        .and_then(|patch| super::patch::fitted(patch, finding, &quoted));
+    finding.patch =
+        finding.patch.take().and_then(|patch| super::patch::fitted(patch, finding, &quoted));
     finding.code_snippet = quoted;
     finding.excerpt = excerpt(place);
 }
@@ -261,17 +215,10 @@ fn excerpt(place: &Place) -> Vec<ExcerptLine> {
     let is_shown =
         |(_, line): &(usize, &Line)| place.side == Side::Removed || line.mark != Mark::Removed;
     let all = || place.hunk.lines().iter().enumerate();
-    let before = all()
-        .take(place.spot.lines.start)
-        .rev()
-        .filter(is_shown)
-        .take(LINES_AROUND)
-        .last();
+    let before =
+        all().take(place.spot.lines.start).rev().filter(is_shown).take(LINES_AROUND).last();
     let start = before.map_or(place.spot.lines.start, |(index, _)| index);
-    let after = all()
-        .skip(place.spot.lines.end)
-        .filter(is_shown)
-        .take(LINES_AROUND);
+    let after = all().skip(place.spot.lines.end).filter(is_shown).take(LINES_AROUND);
     let lines = all()
         .take(place.spot.lines.end)
         .skip(start)

@@ -29,24 +29,13 @@ pub(super) fn first_report(subject: &Subject) -> Report {
         anchor::quote_own_line(subject, finding);
         finding.id = anchor::id(&[&anchor::id_of(subject, finding), &finding.title]);
     }
-    let files: Vec<FileReport> = subject
-        .change
-        .files
-        .iter()
-        .map(|file| file_report(subject, file))
-        .collect();
-    let unreadable = subject
-        .change
-        .files
-        .iter()
-        .filter_map(|file| match &file.body {
-            Body::Unreadable(why) => Some(format!("{} was not reviewed: {why}.", file.path())),
-            _ => None,
-        });
-    let cut_rules = subject
-        .rules
-        .iter()
-        .filter(|rule| rule.is_cut && !options.offline);
+    let files: Vec<FileReport> =
+        subject.change.files.iter().map(|file| file_report(subject, file)).collect();
+    let unreadable = subject.change.files.iter().filter_map(|file| match &file.body {
+        Body::Unreadable(why) => Some(format!("{} was not reviewed: {why}.", file.path())),
+        _ => None,
+    });
+    let cut_rules = subject.rules.iter().filter(|rule| rule.is_cut && !options.offline);
     Report {
         risk_tier: subject.tier,
         config: Config {
@@ -72,11 +61,7 @@ pub(super) fn first_report(subject: &Subject) -> Report {
                 .commit
                 .filter(|id| !subject.change.repo.is_scratch(*id))
                 .map(|id| id.to_string()),
-            head: range
-                .head
-                .commit
-                .filter(|_| !range.uncommitted)
-                .map(|id| id.to_string()),
+            head: range.head.commit.filter(|_| !range.uncommitted).map(|id| id.to_string()),
             tree: range.head.tree.map(|id| id.to_string()).unwrap_or_default(),
             uncommitted: range.uncommitted,
             untracked: range.untracked.clone(),
@@ -100,10 +85,7 @@ fn file_report(subject: &Subject, file: &ChangedFile) -> FileReport {
         Body::Diff(diff) if subject.members.iter().any(|member| member.sees(&diff.path)) => {
             (FileStatus::Planned, None)
         }
-        Body::Diff(_) => (
-            FileStatus::Skipped,
-            Some("none of the chosen reviewers covers it"),
-        ),
+        Body::Diff(_) => (FileStatus::Skipped, Some("none of the chosen reviewers covers it")),
         Body::Skipped(reason) => (FileStatus::Skipped, Some(*reason)),
         Body::Unreadable(reason) => (FileStatus::Failed, Some(reason.as_str())),
     };
@@ -120,19 +102,9 @@ fn file_report(subject: &Subject, file: &ChangedFile) -> FileReport {
 /// Adds what the models did.
 pub(super) fn add_reading(report: &mut Report, panel: &Panel, ledger: &mut Ledger) {
     let subject = &*panel.subject;
-    make_ids_unique(
-        ledger
-            .snapshot
-            .findings
-            .iter_mut()
-            .map(|known| &mut known.finding),
-    );
+    make_ids_unique(ledger.snapshot.findings.iter_mut().map(|known| &mut known.finding));
     add_findings(report, subject, ledger);
-    for file in report
-        .files
-        .iter_mut()
-        .filter(|file| file.status == FileStatus::Planned)
-    {
+    for file in report.files.iter_mut().filter(|file| file.status == FileStatus::Planned) {
         (file.status, file.reason) = outcome(subject, ledger, &file.path);
     }
     add_usage(report, panel, ledger);
@@ -184,12 +156,7 @@ fn add_findings(report: &mut Report, subject: &Subject, ledger: &Ledger) {
     }
     // The coordinator's words may be about a finding that has since been dismissed.
     let speaks_of_all = alarms == 0 && report.findings.len() == ledger.snapshot.findings.len();
-    report.summary = ledger
-        .snapshot
-        .summary
-        .clone()
-        .filter(|_| speaks_of_all)
-        .unwrap_or_default();
+    report.summary = ledger.snapshot.summary.clone().filter(|_| speaks_of_all).unwrap_or_default();
 }
 
 /// A file counts as reviewed only on the ledger's word that each of its reviewers read this version.
@@ -197,10 +164,7 @@ fn outcome(subject: &Subject, ledger: &Ledger, path: &str) -> (FileStatus, Optio
     let version = super::recall::hex(subject.change.version(path));
     let mut all_cleared = true;
     for member in subject.members.iter().filter(|member| member.sees(path)) {
-        let failure = ledger
-            .failures
-            .get(member.name())
-            .and_then(|failures| failures.get(path));
+        let failure = ledger.failures.get(member.name()).and_then(|failures| failures.get(path));
         match ledger
             .covered
             .get(&(member.name().to_owned(), path.to_owned()))
@@ -219,10 +183,7 @@ fn outcome(subject: &Subject, ledger: &Ledger, path: &str) -> (FileStatus, Optio
             }
         }
     }
-    (
-        FileStatus::Reviewed,
-        all_cleared.then(|| "cleared by triage".into()),
-    )
+    (FileStatus::Reviewed, all_cleared.then(|| "cleared by triage".into()))
 }
 
 fn add_usage(report: &mut Report, panel: &Panel, ledger: &mut Ledger) {
@@ -243,29 +204,18 @@ fn add_usage(report: &mut Report, panel: &Panel, ledger: &mut Ledger) {
         findings,
     };
     for member in &panel.subject.members {
-        let error = ledger
-            .failures
-            .get(member.name())
-            .and_then(|failures| failures.values().next());
+        let error =
+            ledger.failures.get(member.name()).and_then(|failures| failures.values().next());
         // Patches are offered only once they have been checked.
         let raised = ledger
             .raised
             .remove(member.name())
             .into_iter()
             .flatten()
-            .map(|finding| Finding {
-                patch: None,
-                ..finding
-            });
-        report
-            .reviewers
-            .push(of_role(&member.role, raised.collect(), error));
+            .map(|finding| Finding { patch: None, ..finding });
+        report.reviewers.push(of_role(&member.role, raised.collect(), error));
     }
-    let coordinator = of_role(
-        &Role::Coordinator,
-        Vec::new(),
-        ledger.coordinator_failure.as_ref(),
-    );
+    let coordinator = of_role(&Role::Coordinator, Vec::new(), ledger.coordinator_failure.as_ref());
     report.coordinator =
         (coordinator.usage.requests > 0 || coordinator.error.is_some()).then_some(coordinator);
     report.triage = ledger.triaged.take().map(|hunks| TriageReport {
@@ -284,16 +234,11 @@ fn add_usage(report: &mut Report, panel: &Panel, ledger: &mut Ledger) {
 fn problems(ledger: &Ledger) -> Vec<String> {
     let mut roles: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     let of_reviewers = ledger.failures.iter().flat_map(|(reviewer, failures)| {
-        failures
-            .values()
-            .map(move |error| (reviewer.as_str(), error))
+        failures.values().map(move |error| (reviewer.as_str(), error))
     });
-    for (role, error) in of_reviewers.chain(
-        ledger
-            .coordinator_failure
-            .iter()
-            .map(|error| (Role::Coordinator.name(), error)),
-    ) {
+    for (role, error) in of_reviewers
+        .chain(ledger.coordinator_failure.iter().map(|error| (Role::Coordinator.name(), error)))
+    {
         let roles = roles.entry(error.to_string()).or_default();
         if !roles.contains(&role) {
             roles.push(role);
@@ -310,10 +255,7 @@ fn problems(ledger: &Ledger) -> Vec<String> {
 fn make_ids_unique<'a>(findings: impl Iterator<Item = &'a mut Finding>) {
     let mut findings: Vec<&mut Finding> = findings.collect();
     findings.sort_by_key(|finding| {
-        (
-            finding.status != crate::finding::Status::Open,
-            std::cmp::Reverse(finding.severity),
-        )
+        (finding.status != crate::finding::Status::Open, std::cmp::Reverse(finding.severity))
     });
     let mut taken = HashSet::new();
     for finding in findings {
@@ -350,16 +292,8 @@ fn summary(report: &Report) -> String {
         .filter(|(severity, _)| report.count(*severity) > 0)
         .map(|(severity, noun)| counted(report.count(*severity), noun))
         .collect();
-    let found = if counts.is_empty() {
-        "nothing".into()
-    } else {
-        counts.join(", ")
-    };
-    let reviewed = report
-        .files
-        .iter()
-        .filter(|file| file.status == FileStatus::Reviewed)
-        .count();
+    let found = if counts.is_empty() { "nothing".into() } else { counts.join(", ") };
+    let reviewed = report.files.iter().filter(|file| file.status == FileStatus::Reviewed).count();
     match () {
         () if report.files.is_empty() && !report.findings.is_empty() => {
             format!("The commits cancel each other out. The built-in checks found {found} in them.")

@@ -37,11 +37,8 @@ pub(super) async fn run(panel: &Panel, ledger: &mut Ledger) -> Result<()> {
     let is_candidate = |known: &mut Remembered| {
         files.contains(&known.finding.file) && subject.counts(&known.finding)
     };
-    let mut candidates: Vec<Remembered> = ledger
-        .snapshot
-        .findings
-        .extract_if(.., is_candidate)
-        .collect();
+    let mut candidates: Vec<Remembered> =
+        ledger.snapshot.findings.extract_if(.., is_candidate).collect();
     if candidates.is_empty() {
         return Ok(());
     }
@@ -72,15 +69,11 @@ pub(super) async fn run(panel: &Panel, ledger: &mut Ledger) -> Result<()> {
 }
 
 fn groups(candidates: Vec<Remembered>) -> Vec<Vec<Remembered>> {
-    let even_share = candidates
-        .len()
-        .div_ceil(candidates.len().div_ceil(USUAL_GROUP));
+    let even_share = candidates.len().div_ceil(candidates.len().div_ceil(USUAL_GROUP));
     let mut groups: Vec<Vec<Remembered>> = Vec::new();
     for candidate in candidates {
         let is_same_file = |group: &[Remembered]| {
-            group
-                .last()
-                .is_some_and(|last| last.finding.file == candidate.finding.file)
+            group.last().is_some_and(|last| last.finding.file == candidate.finding.file)
         };
         match groups.last_mut() {
             Some(group)
@@ -129,26 +122,18 @@ async fn judge(panel: &Panel, group: Vec<Remembered>) -> Result<Ruling> {
             Err(Failure::Overflow(_)) if part.len() > 1 => {}
             Err(Failure::OutputCap(_)) if !std::mem::replace(&mut was_cut_off, true) => {}
             Err(failure) => {
-                ruling
-                    .kept
-                    .extend(part.into_iter().chain(parts.drain(..).flatten()));
+                ruling.kept.extend(part.into_iter().chain(parts.drain(..).flatten()));
                 ruling.failure = Some(failure.into_error());
                 continue;
             }
         }
         is_whole = false;
         parts.extend(
-            [part.split_off(part.len() / 2), part]
-                .into_iter()
-                .filter(|half| !half.is_empty()),
+            [part.split_off(part.len() / 2), part].into_iter().filter(|half| !half.is_empty()),
         );
     }
     ruling.summary = ruling.summary.filter(|_| is_whole);
-    panel.finished(
-        &Role::Coordinator,
-        ruling.kept.len(),
-        ruling.failure.as_ref(),
-    );
+    panel.finished(&Role::Coordinator, ruling.kept.len(), ruling.failure.as_ref());
     Ok(ruling)
 }
 
@@ -157,17 +142,10 @@ fn request(subject: &Subject, group: &[Remembered]) -> String {
         .chunk_by(|a, b| a.finding.file == b.finding.file)
         .filter_map(|in_file| code_around(subject, in_file))
         .collect();
-    let candidates: String = (1..)
-        .zip(group)
-        .map(|(id, candidate)| describe(id, candidate))
-        .collect();
+    let candidates: String =
+        (1..).zip(group).map(|(id, candidate)| describe(id, candidate)).collect();
     [
-        prompt::background(
-            subject,
-            group
-                .iter()
-                .map(|candidate| candidate.finding.file.as_str()),
-        ),
+        prompt::background(subject, group.iter().map(|candidate| candidate.finding.file.as_str())),
         prompt::diff("The code around the candidates:", &code),
         prompt::other_files(subject, &code),
         prompt::section("candidates", "The candidates:", &candidates),
@@ -179,11 +157,8 @@ fn request(subject: &Subject, group: &[Remembered]) -> String {
 
 /// A reviewer with a question of its own is judged by that question.
 fn briefs(subject: &Subject, group: &[Remembered]) -> String {
-    let has_raised = |name: &String| {
-        group
-            .iter()
-            .any(|candidate| candidate.finding.sources.contains(name))
-    };
+    let has_raised =
+        |name: &String| group.iter().any(|candidate| candidate.finding.sources.contains(name));
     let members = subject
         .members
         .iter()
@@ -213,23 +188,13 @@ fn describe(id: usize, candidate: &Remembered) -> String {
         finding.category,
         Visible(&finding.location())
     );
-    let quote = if finding.removed {
-        "Quote, of removed code"
-    } else {
-        "Quote"
-    };
+    let quote = if finding.removed { "Quote, of removed code" } else { "Quote" };
     let fields = [
         ("Title", finding.title.as_str()),
         (quote, &finding.code_snippet),
         ("Claim", &finding.description),
         ("Rule", finding.rule.as_deref().unwrap_or_default()),
-        (
-            "Replacement",
-            finding
-                .patch
-                .as_ref()
-                .map_or("", |patch| &patch.replacement),
-        ),
+        ("Replacement", finding.patch.as_ref().map_or("", |patch| &patch.replacement)),
     ];
     for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_empty()) {
         let _ = writeln!(text, "{name}: {}", value.replace('\n', "\n  "));
@@ -240,10 +205,8 @@ fn describe(id: usize, candidate: &Remembered) -> String {
 /// The lines around each of one file's candidates, with overlaps joined.
 fn code_around(subject: &Subject, candidates: &[Remembered]) -> Option<FileDiff> {
     let path = &candidates.first()?.finding.file;
-    let (whole, diff) = (
-        subject.whole_file(path),
-        subject.change.file(path).and_then(|file| file.diff()),
-    );
+    let (whole, diff) =
+        (subject.whole_file(path), subject.change.file(path).and_then(|file| file.diff()));
     let lines = whole.lines();
     let reach = |lines: &mut dyn Iterator<Item = &crate::change::Line>| {
         let mut bytes = 0;
@@ -256,17 +219,9 @@ fn code_around(subject: &Subject, candidates: &[Remembered]) -> Option<FileDiff>
             .count()
     };
     let window = |candidate: &Remembered| {
-        let first_change = || {
-            lines
-                .iter()
-                .find(|line| line.mark != Mark::Context)
-                .map(|line| line.number)
-        };
-        let first = candidate
-            .finding
-            .line
-            .or(candidate.gone_from)
-            .or_else(first_change)?;
+        let first_change =
+            || lines.iter().find(|line| line.mark != Mark::Context).map(|line| line.number);
+        let first = candidate.finding.line.or(candidate.gone_from).or_else(first_change)?;
         let last = candidate.finding.end_line.unwrap_or(first);
         let (start, end) = (
             lines.partition_point(|line| line.number < first),
@@ -276,28 +231,18 @@ fn code_around(subject: &Subject, candidates: &[Remembered]) -> Option<FileDiff>
         let start = start.max(end.saturating_sub(60)).min(end);
         Some(start - reach(&mut lines[..start].iter().rev())..end + reach(&mut lines[end..].iter()))
     };
-    let mut windows: Vec<_> = candidates
-        .iter()
-        .filter_map(window)
-        .filter(|window| !window.is_empty())
-        .collect();
+    let mut windows: Vec<_> =
+        candidates.iter().filter_map(window).filter(|window| !window.is_empty()).collect();
     windows.sort_by_key(|window| window.start);
     windows.dedup_by(|next, kept| {
         let overlaps = next.start <= kept.end;
-        kept.end = if overlaps {
-            kept.end.max(next.end)
-        } else {
-            kept.end
-        };
+        kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
         overlaps
     });
     let notes = diff.map_or_else(|| vec!["not changed".into()], |diff| diff.notes.clone());
     (!windows.is_empty()).then(|| FileDiff {
         path: path.clone(),
         notes,
-        hunks: windows
-            .into_iter()
-            .map(|window| whole.slice(window))
-            .collect(),
+        hunks: windows.into_iter().map(|window| whole.slice(window)).collect(),
     })
 }

@@ -51,20 +51,15 @@ pub(super) fn apply(
             merge(&mut candidates[target], &duplicate);
         }
     }
-    for ((candidate, decision), _) in candidates
-        .iter_mut()
-        .zip(&decisions)
-        .zip(&fates)
-        .filter(|(_, fate)| **fate == Fate::Kept)
+    for ((candidate, decision), _) in
+        candidates.iter_mut().zip(&decisions).zip(&fates).filter(|(_, fate)| **fate == Fate::Kept)
     {
         amend(subject, candidate, decision);
         candidate.evidence = evidence.keys().cloned().collect();
     }
 
-    let ids: Vec<String> = candidates
-        .iter()
-        .map(|candidate| candidate.finding.id.clone())
-        .collect();
+    let ids: Vec<String> =
+        candidates.iter().map(|candidate| candidate.finding.id.clone()).collect();
     for (candidate, fate) in candidates.into_iter().zip(fates) {
         match fate {
             Fate::Kept => ruling.kept.push(candidate),
@@ -77,9 +72,7 @@ pub(super) fn apply(
                 })
             }
             Fate::Dropped(reason) => {
-                ruling
-                    .dropped
-                    .push(dropped(candidate.finding, DroppedBy::Coordinator, reason))
+                ruling.dropped.push(dropped(candidate.finding, DroppedBy::Coordinator, reason))
             }
             Fate::MergedInto(target) => ruling.dropped.push(dropped(
                 candidate.finding,
@@ -94,14 +87,7 @@ pub(super) fn apply(
 }
 
 pub(super) fn dropped(finding: Finding, dropped_by: DroppedBy, reason: String) -> Dropped {
-    Dropped {
-        finding: Finding {
-            patch: None,
-            ..finding
-        },
-        dropped_by,
-        reason,
-    }
+    Dropped { finding: Finding { patch: None, ..finding }, dropped_by, reason }
 }
 
 fn fates(candidates: &[Remembered], decisions: &[&Value]) -> Vec<Fate> {
@@ -110,13 +96,7 @@ fn fates(candidates: &[Remembered], decisions: &[&Value]) -> Vec<Fate> {
         let target = reply::number(decision, "into")
             .map(|id| id as usize - 1)
             .filter(|index| *index < candidates.len());
-        match (
-            reply::text(decision, "action")
-                .trim()
-                .to_lowercase()
-                .as_str(),
-            target,
-        ) {
+        match (reply::text(decision, "action").trim().to_lowercase().as_str(), target) {
             // A finding that was settled is here only to be merged with.
             ("drop", _) if !reason.is_empty() && !candidate.finding.verified => {
                 Fate::Dropped(reason)
@@ -136,11 +116,7 @@ fn fates(candidates: &[Remembered], decisions: &[&Value]) -> Vec<Fate> {
             continue;
         };
         let next = |at: &usize| {
-            if let Fate::MergedInto(next) = fates[*at] {
-                Some(next)
-            } else {
-                None
-            }
+            if let Fate::MergedInto(next) = fates[*at] { Some(next) } else { None }
         };
         let end = std::iter::successors(Some(first), next)
             .take(fates.len())
@@ -158,20 +134,8 @@ fn merge(kept: &mut Remembered, duplicate: &Remembered) {
         kept.finding.id.clone_from(&duplicate.finding.id);
     }
     if kept.finding.line.is_none() && duplicate.finding.line.is_some() {
-        let Finding {
-            id,
-            severity,
-            status,
-            sources,
-            ..
-        } = std::mem::take(&mut kept.finding);
-        kept.finding = Finding {
-            id,
-            severity,
-            status,
-            sources,
-            ..duplicate.finding.clone()
-        };
+        let Finding { id, severity, status, sources, .. } = std::mem::take(&mut kept.finding);
+        kept.finding = Finding { id, severity, status, sources, ..duplicate.finding.clone() };
     }
 }
 

@@ -34,13 +34,9 @@ pub fn dismiss(cwd: &Path, id: &str, reason: &str) -> Result<Dismissal> {
     })?;
     let dismissal = Dismissal::of(
         &known.finding,
-        crate::secrets::Masker::default()
-            .mask(reason.trim())
-            .into_string(),
+        crate::secrets::Masker::default().mask(reason.trim()).into_string(),
     );
-    let text = Files::Disk(root)
-        .setting_file(DISMISSALS_FILE)?
-        .unwrap_or_default();
+    let text = Files::Disk(root).setting_file(DISMISSALS_FILE)?.unwrap_or_default();
     if !Dismissals::parse(&text)?.entries.contains(&dismissal) {
         let path = root.join(DISMISSALS_FILE);
         let text = Dismissals::appended(&text, &dismissal)?;
@@ -57,19 +53,9 @@ pub(super) fn covering<'a>(subject: &'a Subject, finding: &Finding) -> Option<&'
             return true;
         }
         // Another review may quote a line more or less. A copy of the code elsewhere in the file is not covered.
-        let places = occurrences(
-            subject,
-            &dismissal.file,
-            &dismissal.category,
-            &dismissal.code,
-        );
-        let mut own = places
-            .iter()
-            .filter(|(id, _, _)| places.len() == 1 || *id == dismissal.id);
-        let lines = finding
-            .line
-            .zip(finding.end_line)
-            .filter(|_| !finding.removed);
+        let places = occurrences(subject, &dismissal.file, &dismissal.category, &dismissal.code);
+        let mut own = places.iter().filter(|(id, _, _)| places.len() == 1 || *id == dismissal.id);
+        let lines = finding.line.zip(finding.end_line).filter(|_| !finding.removed);
         lines.is_some_and(|(line, end_line)| {
             own.any(|&(_, first, last)| {
                 line <= last && first <= end_line && line + 1 >= first && end_line <= last + 1

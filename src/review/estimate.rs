@@ -23,10 +23,7 @@ pub(super) fn estimate(subject: &Subject, models: &Models, assignments: &[Assign
             requests: 1,
             ..Usage::default()
         };
-        Usage {
-            cost: profile.cost(&usage),
-            ..usage
-        }
+        Usage { cost: profile.cost(&usage), ..usage }
     };
     let mut estimate = Estimate::default();
     for assignment in assignments {
@@ -36,10 +33,7 @@ pub(super) fn estimate(subject: &Subject, models: &Models, assignments: &[Assign
                 + prompt::background(subject, paths.clone()).len()
                 + size_of(&assignment.diffs),
         );
-        let members = assignment
-            .members
-            .iter()
-            .map(|member| &subject.members[*member]);
+        let members = assignment.members.iter().map(|member| &subject.members[*member]);
         let mut warm: Vec<&str> = Vec::new();
         for member in members.clone() {
             let (profile, own) = (
@@ -47,9 +41,7 @@ pub(super) fn estimate(subject: &Subject, models: &Models, assignments: &[Assign
                 estimate_tokens(prompt::brief(subject, member).len()),
             );
             let is_cached = warm.contains(&&*profile.identity)
-                && profile
-                    .min_cached_prefix
-                    .is_some_and(|least| shared >= least);
+                && profile.min_cached_prefix.is_some_and(|least| shared >= least);
             estimate.usage += if is_cached {
                 request(profile, own, shared)
             } else {
@@ -67,11 +59,7 @@ pub(super) fn estimate(subject: &Subject, models: &Models, assignments: &[Assign
         });
     }
     if !assignments.is_empty() {
-        estimate.usage += request(
-            models.profile(&Role::Coordinator),
-            COORDINATOR_INPUT_TOKENS,
-            0,
-        );
+        estimate.usage += request(models.profile(&Role::Coordinator), COORDINATOR_INPUT_TOKENS, 0);
     }
     estimate
 }

@@ -54,8 +54,5 @@ pub fn init(cwd: &Path) -> Result<Vec<(&'static str, bool)>> {
             written => Ok((name, written.is_ok())),
         }
     };
-    [(REPOSITORY_FILE, SETTINGS), (EXAMPLE_FILE, EXAMPLE)]
-        .into_iter()
-        .map(write)
-        .collect()
+    [(REPOSITORY_FILE, SETTINGS), (EXAMPLE_FILE, EXAMPLE)].into_iter().map(write).collect()
 }

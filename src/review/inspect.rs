@@ -18,10 +18,7 @@ pub(crate) struct Inspection {
 
 /// Blocks on git.
 pub(crate) fn inspect(options: Options) -> Result<Inspection> {
-    let subject = Subject::read(Options {
-        offline: true,
-        ..options
-    })?;
+    let subject = Subject::read(Options { offline: true, ..options })?;
     let mut report = conclude::first_report(&subject);
     conclude::finish(&subject, &mut report);
     let brief = |member| subject.change.masker.mask(&prompt::brief(&subject, member));

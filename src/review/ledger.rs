@@ -71,10 +71,7 @@ impl Ledger {
                 .flat_map(|member| assignment.diffs.iter().map(move |diff| (member, diff)))
             {
                 self.pending
-                    .entry((
-                        subject.members[*member].name().to_owned(),
-                        diff.path.clone(),
-                    ))
+                    .entry((subject.members[*member].name().to_owned(), diff.path.clone()))
                     .or_default()
                     .0 += 1;
             }
@@ -89,20 +86,15 @@ impl Ledger {
         reading: Reading,
     ) {
         for (path, error) in reading.failed {
-            self.failures
-                .entry(reviewer.to_owned())
-                .or_default()
-                .insert(path, error);
+            self.failures.entry(reviewer.to_owned()).or_default().insert(path, error);
         }
         for diff in batch {
             let has_failed = self
                 .failures
                 .get(reviewer)
                 .is_some_and(|failures| failures.contains_key(&diff.path));
-            let (batches_left, evidence) = self
-                .pending
-                .entry((reviewer.to_owned(), diff.path.clone()))
-                .or_default();
+            let (batches_left, evidence) =
+                self.pending.entry((reviewer.to_owned(), diff.path.clone())).or_default();
             *batches_left = batches_left.saturating_sub(1);
             evidence.extend(reading.evidence.keys().cloned());
             if *batches_left == 0 && !has_failed {
@@ -117,10 +109,7 @@ impl Ledger {
             self.raise(subject, finding.clone());
         }
         self.snapshot.evidence.extend(reading.evidence);
-        self.raised
-            .entry(reviewer.to_owned())
-            .or_default()
-            .extend(reading.findings);
+        self.raised.entry(reviewer.to_owned()).or_default().extend(reading.findings);
     }
 
     /// The same words on the same line need no coordinator to merge them.
@@ -155,10 +144,9 @@ impl Ledger {
     ) {
         let key = (reviewer.to_owned(), diff.path.clone());
         let earlier = self.covered.remove(&key);
-        let (Some(file), Some(terms)) = (
-            subject.change.file(&diff.path),
-            self.terms.for_file(subject, reviewer, &diff.path),
-        ) else {
+        let (Some(file), Some(terms)) =
+            (subject.change.file(&diff.path), self.terms.for_file(subject, reviewer, &diff.path))
+        else {
             return;
         };
         if let Some(earlier) =
@@ -193,20 +181,14 @@ impl Ledger {
             .filter(|(key, _)| is_current(key))
             .map(|(_, covered)| covered.clone())
             .collect();
-        let used = covered.iter().flat_map(|covered| &covered.evidence).chain(
-            self.snapshot
-                .findings
-                .iter()
-                .flat_map(|known| &known.evidence),
-        );
+        let used = covered
+            .iter()
+            .flat_map(|covered| &covered.evidence)
+            .chain(self.snapshot.findings.iter().flat_map(|known| &known.evidence));
         let evidence = used
             .filter_map(|key| Some((key.clone(), self.snapshot.evidence.get(key)?.clone())))
             .collect();
-        Snapshot {
-            covered,
-            evidence,
-            ..self.snapshot.clone()
-        }
+        Snapshot { covered, evidence, ..self.snapshot.clone() }
     }
 
     /// Saves what has been paid for, in case the process is killed, in at most a fiftieth of the time.

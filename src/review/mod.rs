@@ -86,9 +86,8 @@ pub(crate) async fn review_from(
     };
     let (mut report, snapshot) = subject
         .blocking(|subject| {
-            if let Some(Err(why)) = snapshot
-                .as_ref()
-                .map(|snapshot| recall::keep(subject, snapshot))
+            if let Some(Err(why)) =
+                snapshot.as_ref().map(|snapshot| recall::keep(subject, snapshot))
             {
                 report.notes.push(format!(
                     "The review could not be stored, so the next one starts afresh: {why}."
@@ -112,16 +111,13 @@ async fn consult(
     report: &mut Report,
 ) -> Result<Option<Snapshot>> {
     let for_plan = Arc::clone(&models);
-    let (mut ledger, mut plan) = subject
-        .blocking(move |subject| Plan::after(subject, &for_plan, earlier))
-        .await?;
+    let (mut ledger, mut plan) =
+        subject.blocking(move |subject| Plan::after(subject, &for_plan, earlier)).await?;
 
     let estimate = estimate::estimate(subject, &models, &plan.batches);
     let over_budget = estimate::over_budget(&estimate, &subject.options.models);
     if subject.options.dry_run {
-        report
-            .notes
-            .extend(over_budget.map(|error| format!("It would be refused: {error}")));
+        report.notes.extend(over_budget.map(|error| format!("It would be refused: {error}")));
         report.estimate = Some(estimate);
         return Ok(None);
     }
@@ -138,11 +134,8 @@ async fn consult(
         subject.concurrency(plan.batches.len()),
     );
     if subject.options.models.triage_model.is_some() {
-        plan = Plan::of(
-            subject,
-            &panel.models,
-            triage::run(&panel, plan.unread, &mut ledger).await,
-        );
+        plan =
+            Plan::of(subject, &panel.models, triage::run(&panel, plan.unread, &mut ledger).await);
     }
     reviewers::run(&panel, &plan.batches, &mut ledger).await?;
     coordinator::run(&panel, &mut ledger).await?;

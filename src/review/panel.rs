@@ -83,24 +83,16 @@ impl Panel {
 
     pub fn why_stopped(&self) -> Error {
         self.fatal.get().cloned().unwrap_or_else(|| {
-            Error::new(
-                "the review was interrupted",
-                "Run it again to review what is missing.",
-            )
+            Error::new("the review was interrupted", "Run it again to review what is missing.")
         })
     }
 
     pub fn queued(&self, role: &Role, tasks: usize) {
-        self.controls.emit(Event::Queued {
-            role: role.name().into(),
-            tasks,
-        });
+        self.controls.emit(Event::Queued { role: role.name().into(), tasks });
     }
 
     pub fn finished(&self, role: &Role, findings: usize, error: Option<&Error>) {
-        self.times()
-            .entry(role.clone())
-            .and_modify(|(_, ended)| *ended = Instant::now());
+        self.times().entry(role.clone()).and_modify(|(_, ended)| *ended = Instant::now());
         self.controls.emit(Event::Finished {
             role: role.name().into(),
             findings,
@@ -109,9 +101,7 @@ impl Panel {
     }
 
     pub fn duration(&self, role: &Role) -> Duration {
-        self.times()
-            .get(role)
-            .map_or(Duration::ZERO, |(began, ended)| *ended - *began)
+        self.times().get(role).map_or(Duration::ZERO, |(began, ended)| *ended - *began)
     }
 
     fn times(&self) -> MutexGuard<'_, HashMap<Role, (Instant, Instant)>> {
@@ -119,10 +109,7 @@ impl Panel {
     }
 
     fn activity(&self, role: &Role, what: String) {
-        self.controls.emit(Event::Activity {
-            role: role.name().into(),
-            what,
-        });
+        self.controls.emit(Event::Activity { role: role.name().into(), what });
     }
 
     pub async fn seat<'a>(&'a self, role: &'a Role) -> Result<Seat<'a>, Error> {
@@ -134,16 +121,9 @@ impl Panel {
             .ok_or_else(|| self.why_stopped())?;
         let (now, timeout) = (Instant::now(), self.subject.options.models.timeout());
         self.times().entry(role.clone()).or_insert((now, now));
-        self.controls.emit(Event::Started {
-            role: role.name().into(),
-        });
+        self.controls.emit(Event::Started { role: role.name().into() });
         Ok(Seat {
-            deadline: now
-                + if *role == Role::Coordinator {
-                    timeout * 2
-                } else {
-                    timeout
-                },
+            deadline: now + if *role == Role::Coordinator { timeout * 2 } else { timeout },
             answering: CancellationToken::new(),
             _permit: permit,
             role,
@@ -156,11 +136,7 @@ impl Panel {
         seat: &Seat<'_>,
         question: Question<'_, T>,
     ) -> Result<(T, Evidence), Failure> {
-        match self
-            .stop
-            .run_until_cancelled(self.converse(seat, question))
-            .await
-        {
+        match self.stop.run_until_cancelled(self.converse(seat, question)).await {
             Some(Err(Failure::Fatal(error))) => {
                 self.fatal.get_or_init(|| error);
                 self.stop.cancel();
@@ -183,11 +159,7 @@ impl Panel {
             turns: vec![self.mask(question.own)],
             schema: &form.schema,
         };
-        let mut rounds_left = if form.allows_lookups() {
-            MOST_ROUNDS
-        } else {
-            0
-        };
+        let mut rounds_left = if form.allows_lookups() { MOST_ROUNDS } else { 0 };
         let (mut evidence, mut has_asked_again) = (Evidence::new(), false);
         loop {
             let text = match self.request(seat, &prompt).await {
@@ -249,22 +221,16 @@ impl Panel {
     async fn request(&self, seat: &Seat<'_>, prompt: &Prompt) -> Result<String, Failure> {
         let notify = |notice| match notice {
             Notice::Answering => seat.answering.cancel(),
-            Notice::Retrying(wait) => self.activity(
-                seat.role,
-                format!("retrying in {:.0} s", wait.as_secs_f64().ceil()),
-            ),
+            Notice::Retrying(wait) => {
+                self.activity(seat.role, format!("retrying in {:.0} s", wait.as_secs_f64().ceil()))
+            }
             Notice::FallingBack(model) => {
                 self.activity(seat.role, format!("falling back to {model}"))
             }
         };
         Ok(self
             .models
-            .ask(Call {
-                role: seat.role,
-                prompt,
-                deadline: seat.deadline,
-                notify: &notify,
-            })
+            .ask(Call { role: seat.role, prompt, deadline: seat.deadline, notify: &notify })
             .await?
             .text)
     }
@@ -278,9 +244,8 @@ impl Panel {
         let too_many = lookups.len() > MOST_LOOKUPS;
         lookups.truncate(MOST_LOOKUPS);
         self.activity(seat.role, format!("looking up {}", lookups[0]));
-        let answered = self
-            .subject
-            .blocking(|subject| (context::answer(&subject.change, &lookups), lookups));
+        let answered =
+            self.subject.blocking(|subject| (context::answer(&subject.change, &lookups), lookups));
         let (answers, lookups) = answered.await.map_err(Failure::Failed)?;
         let mut text = String::new();
         for (lookup, answer) in lookups.into_iter().zip(answers) {
@@ -302,8 +267,6 @@ impl Panel {
 /// The same for as long as the look-up finds the same code, on whichever lines.
 pub(super) fn evidence_key(lookup: &Lookup, answer: &str) -> String {
     let question = format!("{lookup:?}");
-    let code = answer
-        .lines()
-        .map(|line| line.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let code = answer.lines().map(|line| line.trim_start_matches(|c: char| c.is_ascii_digit()));
     digest(std::iter::once(question.as_str()).chain(code))
 }

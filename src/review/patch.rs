@@ -13,18 +13,12 @@ use crate::secrets::has_placeholder;
 
 /// The patch for the lines where `finding` now is, if its quote is those very lines, `actual`.
 pub(super) fn fitted(patch: Patch, finding: &Finding, actual: &str) -> Option<Patch> {
-    let quoted: Vec<&str> = finding
-        .code_snippet
-        .trim_matches('\n')
-        .lines()
-        .map(str::trim_end)
-        .collect();
+    let quoted: Vec<&str> =
+        finding.code_snippet.trim_matches('\n').lines().map(str::trim_end).collect();
     let actual: Vec<&str> = actual.lines().map(str::trim_end).collect();
     // Models often leave out the indentation, of every line or of the first.
-    let indent = actual
-        .first()?
-        .strip_suffix(quoted.first()?)
-        .filter(|indent| indent.trim().is_empty())?;
+    let indent =
+        actual.first()?.strip_suffix(quoted.first()?).filter(|indent| indent.trim().is_empty())?;
     let rest = || actual.iter().zip(&quoted).skip(1);
     let all_lack_it = rest()
         .all(|(actual, quoted)| actual.is_empty() || actual.strip_prefix(indent) == Some(quoted));
@@ -45,12 +39,7 @@ pub(super) fn fitted(patch: Patch, finding: &Finding, actual: &str) -> Option<Pa
     Some(Patch {
         line: finding.line?,
         end_line: finding.end_line?,
-        replacement: lines
-            .iter()
-            .enumerate()
-            .map(indented)
-            .collect::<Vec<_>>()
-            .join("\n"),
+        replacement: lines.iter().enumerate().map(indented).collect::<Vec<_>>().join("\n"),
     })
 }
 
@@ -58,14 +47,8 @@ pub(super) fn fitted(patch: Patch, finding: &Finding, actual: &str) -> Option<Pa
 /// Of two that overlap, the diff has the one whose finding comes first.
 pub(super) fn check_and_combine(change: &Change, findings: &mut [Finding]) -> String {
     let mut by_file: BTreeMap<String, Vec<&mut Option<Patch>>> = BTreeMap::new();
-    for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.patch.is_some())
-    {
-        by_file
-            .entry(finding.file.clone())
-            .or_default()
-            .push(&mut finding.patch);
+    for finding in findings.iter_mut().filter(|finding| finding.patch.is_some()) {
+        by_file.entry(finding.file.clone()).or_default().push(&mut finding.patch);
     }
     let mut diff = String::new();
     for (path, offers) in by_file {
@@ -83,9 +66,7 @@ pub(super) fn check_and_combine(change: &Change, findings: &mut [Finding]) -> St
             chosen.extend(offer.clone().filter(is_apart));
         }
         chosen.sort_by_key(|patch| patch.line);
-        diff += &source
-            .and_then(|source| source.diff(&chosen))
-            .unwrap_or_default();
+        diff += &source.and_then(|source| source.diff(&chosen)).unwrap_or_default();
     }
     diff
 }
@@ -107,9 +88,7 @@ impl<'a> Source<'a> {
     fn read(change: &Change, path: &'a str) -> Option<Self> {
         let text = change
             .repo
-            .blob(*change.tree.files.get(path)?, |bytes| {
-                String::from_utf8(bytes.to_vec())
-            })
+            .blob(*change.tree.files.get(path)?, |bytes| String::from_utf8(bytes.to_vec()))
             .ok()?
             .ok()?;
         let holds_secret = text
@@ -117,12 +96,7 @@ impl<'a> Source<'a> {
             .zip(change.masker.mask(&text).lines())
             .map(|(raw, masked)| raw != masked)
             .collect();
-        Some(Self {
-            path,
-            holds_secret,
-            errors: syntax_errors(path, &text),
-            text,
-        })
+        Some(Self { path, holds_secret, errors: syntax_errors(path, &text), text })
     }
 
     /// Whether the patched lines, and `around` more on each side, may be printed.
@@ -147,11 +121,7 @@ impl<'a> Source<'a> {
 
     /// `patches` are in order and apart.
     fn patched(&self, patches: &[Patch]) -> String {
-        let newline = if self.text.contains("\r\n") {
-            "\r\n"
-        } else {
-            "\n"
-        };
+        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         let mut text = String::new();
         for (index, line) in self.text.split_inclusive('\n').enumerate() {
             match patches.iter().find(|patch| indices(patch).contains(&index)) {
@@ -168,11 +138,7 @@ impl<'a> Source<'a> {
 
     fn diff(&self, patches: &[Patch]) -> Option<String> {
         let (path, patched) = (Some(Path::new(self.path)), self.patched(patches));
-        let context = if patches.iter().all(|patch| self.can_show(patch, 3)) {
-            3
-        } else {
-            1
-        };
+        let context = if patches.iter().all(|patch| self.can_show(patch, 3)) { 3 } else { 1 };
         let mut options = DiffOptions::new();
         let diff = git2::Patch::from_buffers(
             self.text.as_bytes(),
@@ -186,17 +152,12 @@ impl<'a> Source<'a> {
         .ok()?;
         // The index line would claim a mode, and a hunk's heading quotes a line that may hold a secret.
         let text = String::from_utf8_lossy(&diff);
-        let lines = text
-            .split_inclusive('\n')
-            .filter(|line| !line.starts_with("index "));
-        let without_heading = |line: &str| match line
-            .starts_with("@@ ")
-            .then(|| line.split_once(" @@"))
-            .flatten()
-        {
-            Some((ranges, _)) => format!("{ranges} @@\n"),
-            None => line.to_owned(),
-        };
+        let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("index "));
+        let without_heading =
+            |line: &str| match line.starts_with("@@ ").then(|| line.split_once(" @@")).flatten() {
+                Some((ranges, _)) => format!("{ranges} @@\n"),
+                None => line.to_owned(),
+            };
         Some(lines.map(without_heading).collect())
     }
 }

@@ -56,10 +56,7 @@ impl Plan {
     }
 
     pub fn of(subject: &Subject, models: &Models, unread: Vec<Assignment>) -> Self {
-        Self {
-            batches: in_batches(subject, models, &unread),
-            unread,
-        }
+        Self { batches: in_batches(subject, models, &unread), unread }
     }
 }
 
@@ -70,9 +67,7 @@ fn start_afresh(snapshot: &mut Snapshot, reviewer: &str) {
         earlier.finding.line.or(earlier.gone_from).is_some()
             || earlier.finding.sources != [reviewer]
     });
-    snapshot
-        .covered
-        .retain(|covered| covered.reviewer != reviewer);
+    snapshot.covered.retain(|covered| covered.reviewer != reviewer);
 }
 
 fn unread(subject: &Subject, snapshot: &Snapshot) -> Vec<Assignment> {
@@ -97,12 +92,7 @@ fn unread(subject: &Subject, snapshot: &Snapshot) -> Vec<Assignment> {
                     .collect();
                 lists.push((
                     list,
-                    Assignment {
-                        members: vec![index],
-                        scope,
-                        sees_all_files,
-                        diffs,
-                    },
+                    Assignment { members: vec![index], scope, sees_all_files, diffs },
                 ));
             }
         }
@@ -120,25 +110,12 @@ fn reading_list<'a>(
     member: &Member,
 ) -> Vec<(&'a str, Seen)> {
     let change = &subject.change;
-    let own = || {
-        snapshot
-            .covered
-            .iter()
-            .filter(|covered| covered.reviewer == member.name())
-    };
-    let covered: HashMap<&str, &Covered> = own()
-        .map(|covered| (covered.path.as_str(), covered))
-        .collect();
-    let paths = || {
-        change
-            .diffs()
-            .map(|diff| diff.path.as_str())
-            .filter(|path| member.sees(path))
-    };
+    let own = || snapshot.covered.iter().filter(|covered| covered.reviewer == member.name());
+    let covered: HashMap<&str, &Covered> =
+        own().map(|covered| (covered.path.as_str(), covered)).collect();
+    let paths = || change.diffs().map(|diff| diff.path.as_str()).filter(|path| member.sees(path));
     let is_read = |path: &str| {
-        covered
-            .get(path)
-            .is_some_and(|covered| covered.head == hex(change.version(path)))
+        covered.get(path).is_some_and(|covered| covered.head == hex(change.version(path)))
     };
     let withdrawn = own()
         .filter(|covered| change.file(&covered.path).is_none())
@@ -168,10 +145,9 @@ fn to_read(subject: &Subject, path: &str, seen: &Seen, scope: Scope) -> Option<F
     let from_base = || subject.change.file(path)?.diff().cloned();
     match (seen, scope) {
         (Seen::Version(blob), _) => edits_since(subject, path, blob.as_deref()).or_else(from_base),
-        (Seen::Base, Scope::File) => Some(FileDiff {
-            hunks: vec![subject.change.whole(path)],
-            ..from_base()?
-        }),
+        (Seen::Base, Scope::File) => {
+            Some(FileDiff { hunks: vec![subject.change.whole(path)], ..from_base()? })
+        }
         (Seen::Base, _) => from_base(),
     }
 }
@@ -188,9 +164,7 @@ fn edits_since(subject: &Subject, path: &str, blob: Option<&str>) -> Option<File
     };
     let earlier = blob.map(|id| change.repo.object_id(id)).transpose().ok()?;
     let (old, new) = (text(earlier)?, text(change.version(path))?);
-    let hunks = Edits::between(old.as_bytes(), new.as_bytes())
-        .ok()?
-        .hunks(&old, &new);
+    let hunks = Edits::between(old.as_bytes(), new.as_bytes()).ok()?.hunks(&old, &new);
     (!hunks.is_empty()).then(|| FileDiff {
         path: path.to_owned(),
         notes: vec![SINCE_LAST_REVIEW.into()],
@@ -201,34 +175,24 @@ fn edits_since(subject: &Subject, path: &str, blob: Option<&str>) -> Option<File
 /// The diff may take about half of a model's context window.
 pub(super) fn batch_limit(context_tokens: Option<u64>) -> usize {
     context_tokens.map_or(BATCH_BYTES, |tokens| {
-        tokens
-            .saturating_mul(3)
-            .div_euclid(2)
-            .clamp(1_000, BATCH_BYTES as u64) as usize
+        tokens.saturating_mul(3).div_euclid(2).clamp(1_000, BATCH_BYTES as u64) as usize
     })
 }
 
 fn in_batches(subject: &Subject, models: &Models, unread: &[Assignment]) -> Vec<Assignment> {
     let split = |assignment: &Assignment| {
-        let windows = assignment.members.iter().filter_map(|member| {
-            models
-                .profile(&subject.members[*member].role)
-                .context_tokens
-        });
+        let windows = assignment
+            .members
+            .iter()
+            .filter_map(|member| models.profile(&subject.members[*member].role).context_tokens);
         let limit = batch_limit(windows.min());
         let batches = match assignment.scope {
-            Scope::File => assignment
-                .diffs
-                .chunks(1)
-                .flat_map(|file| batches(file, limit))
-                .collect(),
+            Scope::File => {
+                assignment.diffs.chunks(1).flat_map(|file| batches(file, limit)).collect()
+            }
             _ => batches(&assignment.diffs, limit),
         };
-        let with = |diffs| Assignment {
-            members: assignment.members.clone(),
-            diffs,
-            ..*assignment
-        };
+        let with = |diffs| Assignment { members: assignment.members.clone(), diffs, ..*assignment };
         batches.into_iter().map(with).collect::<Vec<_>>()
     };
     unread.iter().flat_map(split).collect()

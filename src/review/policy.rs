@@ -55,15 +55,12 @@ impl<'a> Files<'a> {
         match self {
             Self::Disk(root) => Place::Disk(root),
             Self::Tree(repo, tree) => Place::Tree(repo, tree),
-            Self::Switched {
-                repo,
-                root,
-                from,
-                to,
-            } => match repo.entry(from, path) == repo.entry(to, path) {
-                true => Place::Disk(root),
-                false => Place::Tree(repo, to),
-            },
+            Self::Switched { repo, root, from, to } => {
+                match repo.entry(from, path) == repo.entry(to, path) {
+                    true => Place::Disk(root),
+                    false => Place::Tree(repo, to),
+                }
+            }
         }
     }
 
@@ -147,24 +144,17 @@ impl<'a> Files<'a> {
     /// The rule files in the folders of the changed files, outermost first.
     pub fn rules(self, change: &Change) -> Result<Vec<Rule>> {
         let mut rules: Vec<Rule> = Vec::new();
-        for folder in change
-            .diffs()
-            .flat_map(|diff| folders(&diff.path))
-            .collect::<BTreeSet<_>>()
-        {
+        for folder in change.diffs().flat_map(|diff| folders(&diff.path)).collect::<BTreeSet<_>>() {
             for path in RULE_FILES.map(|name| format!("{folder}{name}")) {
-                let Some(text) = self
-                    .read(&path)?
-                    .filter(|_| change.paths.withheld(&path).is_none())
+                let Some(text) =
+                    self.read(&path)?.filter(|_| change.paths.withheld(&path).is_none())
                 else {
                     continue;
                 };
                 let whole = text.trim().replace("\r\n", "\n");
                 let text = clip(&change.masker.mask(&whole), LARGEST_RULE_FILE).into_owned();
                 if !text.is_empty()
-                    && !rules
-                        .iter()
-                        .any(|rule| rule.folder == folder && rule.text == text)
+                    && !rules.iter().any(|rule| rule.folder == folder && rule.text == text)
                 {
                     rules.push(Rule {
                         folder: folder.to_owned(),

@@ -36,10 +36,7 @@ pub(super) fn section(name: &str, heading: &str, body: &str) -> String {
         return String::new();
     }
     let tag = format!("{name}-{:.12}", digest([body]));
-    format!(
-        "{heading}\n<{tag}>\n{}\n</{tag}>\n\n",
-        body.trim_end_matches('\n')
-    )
+    format!("{heading}\n<{tag}>\n{}\n</{tag}>\n\n", body.trim_end_matches('\n'))
 }
 
 /// The rules for these files, and what the change claims to do.
@@ -49,25 +46,15 @@ pub(super) fn background<'a>(
 ) -> String {
     let mut rules = String::new();
     // The nearest rules are the most particular, so they get the room first.
-    for rule in subject
-        .rules
-        .iter()
-        .rev()
-        .filter(|rule| paths.clone().any(|path| rule.covers(path)))
+    for rule in
+        subject.rules.iter().rev().filter(|rule| paths.clone().any(|path| rule.covers(path)))
     {
         if rules.len() + rule.text.len() <= MOST_RULE_BYTES + 100 {
             rules.insert_str(0, &format!("=== {}\n{}\n", Visible(&rule.path), rule.text));
         }
     }
-    section(
-        "rules",
-        "The repository's rules, each for the code in its own folder:",
-        &rules,
-    ) + &section(
-        "description",
-        "The author's description of the change:",
-        &subject.intent,
-    )
+    section("rules", "The repository's rules, each for the code in its own folder:", &rules)
+        + &section("description", "The author's description of the change:", &subject.intent)
 }
 
 pub(super) fn diff(heading: &str, batch: &[FileDiff]) -> String {
@@ -81,33 +68,21 @@ pub(super) fn diff(heading: &str, batch: &[FileDiff]) -> String {
 /// The changed files that are not among `shown`, or the nearest of them.
 pub(super) fn other_files(subject: &Subject, shown: &[FileDiff]) -> String {
     let files = &subject.change.files;
-    let first = shown.first().map_or(0, |diff| {
-        files.partition_point(|file| file.path() < diff.path.as_str())
-    });
+    let first = shown
+        .first()
+        .map_or(0, |diff| files.partition_point(|file| file.path() < diff.path.as_str()));
     let (before, after) = files.split_at(first.saturating_sub(30));
-    let mut others = after
-        .iter()
-        .chain(before)
-        .filter(|file| shown.iter().all(|diff| diff.path != file.path()));
+    let mut others =
+        after.iter().chain(before).filter(|file| shown.iter().all(|diff| diff.path != file.path()));
     let mut list = String::new();
     while let Some(file) = others.next() {
-        let _ = writeln!(
-            list,
-            "{} +{} -{}",
-            Visible(file.path()),
-            file.added.len(),
-            file.removed
-        );
+        let _ = writeln!(list, "{} +{} -{}", Visible(file.path()), file.added.len(), file.removed);
         if list.len() > MOST_FILE_LIST_BYTES && others.next().is_some() {
             list += "and more\n";
             break;
         }
     }
-    section(
-        "files",
-        "Files that the change edits, not shown here:",
-        &list,
-    )
+    section("files", "Files that the change edits, not shown here:", &list)
 }
 
 /// Findings that need not be raised again.
@@ -117,12 +92,7 @@ pub(super) fn known(subject: &Subject, batch: &[FileDiff], open: &[Finding]) -> 
         .iter()
         .take(MOST_KNOWN_FINDINGS)
         .map(|finding| {
-            format!(
-                "{} {} {}\n",
-                finding.id,
-                Visible(&finding.location()),
-                Visible(&finding.title)
-            )
+            format!("{} {} {}\n", finding.id, Visible(&finding.location()), Visible(&finding.title))
         })
         .collect();
     let still_stands =
@@ -132,13 +102,7 @@ pub(super) fn known(subject: &Subject, batch: &[FileDiff], open: &[Finding]) -> 
     });
     let dismissed: String = dismissed
         .take(MOST_KNOWN_FINDINGS)
-        .map(|dismissal| {
-            format!(
-                "{} {}\n",
-                Visible(&dismissal.file),
-                Visible(&dismissal.title)
-            )
-        })
+        .map(|dismissal| format!("{} {}\n", Visible(&dismissal.file), Visible(&dismissal.title)))
         .collect();
     section(
         "open",
@@ -153,11 +117,7 @@ pub(super) fn known(subject: &Subject, batch: &[FileDiff], open: &[Finding]) -> 
 
 pub(super) fn brief(subject: &Subject, member: &Member) -> String {
     let documents = member.documents.iter().map(|(path, text)| {
-        section(
-            "document",
-            &format!("{}, for your brief:", Visible(path)),
-            text,
-        )
+        section("document", &format!("{}, for your brief:", Visible(path)), text)
     });
     format!(
         "{}Your brief, as the {} reviewer:\n{}\n{}",

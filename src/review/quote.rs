@@ -28,11 +28,7 @@ pub(super) fn squeeze(text: &str) -> String {
 /// Every place where the quote stands. On the removed side, a place holds at least one removed line.
 pub(super) fn find(lines: &[Line], quote: &str, side: Side) -> Vec<Spot> {
     let quote = squeeze(quote);
-    let other_side = if side == Side::New {
-        Mark::Removed
-    } else {
-        Mark::Added
-    };
+    let other_side = if side == Side::New { Mark::Removed } else { Mark::Added };
     let (mut text, mut starts) = (String::new(), Vec::new());
     for (index, line) in lines
         .iter()
@@ -59,9 +55,7 @@ pub(super) fn find(lines: &[Line], quote: &str, side: Side) -> Vec<Spot> {
             whole: starts[first].0 == start && starts[after].0 == end,
         };
         if side == Side::New
-            || lines[spot.lines.clone()]
-                .iter()
-                .any(|line| line.mark == Mark::Removed)
+            || lines[spot.lines.clone()].iter().any(|line| line.mark == Mark::Removed)
         {
             spots.push(spot);
         }
@@ -73,29 +67,16 @@ pub(super) fn find(lines: &[Line], quote: &str, side: Side) -> Vec<Spot> {
 /// The quote, and then what it may have been meant as: without the diff's numbers and signs, or just its longest lines.
 pub(super) fn readings(quote: &str) -> Vec<String> {
     let unnumbered = |line| str::trim_start(line).trim_start_matches(|c: char| c.is_ascii_digit());
-    let bare = |line| {
-        unnumbered(line)
-            .strip_prefix(['+', '-', '|', ':'])
-            .unwrap_or(unnumbered(line))
-    };
-    let lines = || {
-        quote
-            .lines()
-            .filter(|line| !line.trim_start().starts_with("```"))
-    };
+    let bare =
+        |line| unnumbered(line).strip_prefix(['+', '-', '|', ':']).unwrap_or(unnumbered(line));
+    let lines = || quote.lines().filter(|line| !line.trim_start().starts_with("```"));
     let mut readings = vec![
         quote.to_owned(),
         lines().map(bare).collect::<Vec<_>>().join("\n"),
-        lines()
-            .filter(|line| !line.starts_with('-'))
-            .map(bare)
-            .collect::<Vec<_>>()
-            .join("\n"),
+        lines().filter(|line| !line.starts_with('-')).map(bare).collect::<Vec<_>>().join("\n"),
     ];
-    let mut telling: Vec<&str> = lines()
-        .map(bare)
-        .filter(|line| squeeze(line).len() >= 12)
-        .collect();
+    let mut telling: Vec<&str> =
+        lines().map(bare).filter(|line| squeeze(line).len() >= 12).collect();
     telling.sort_by_key(|line| std::cmp::Reverse(line.trim().len()));
     readings.extend(telling.into_iter().take(3).map(str::to_owned));
     readings.dedup_by_key(|reading| squeeze(reading));
@@ -104,15 +85,8 @@ pub(super) fn readings(quote: &str) -> Vec<String> {
 
 /// The text of a spot's lines, with a long line's pieces joined again.
 pub(super) fn text_of(lines: &[Line], side: Side) -> String {
-    let other_side = if side == Side::New {
-        Mark::Removed
-    } else {
-        Mark::Added
-    };
-    let lines: Vec<&Line> = lines
-        .iter()
-        .filter(|line| line.mark != other_side)
-        .collect();
+    let other_side = if side == Side::New { Mark::Removed } else { Mark::Added };
+    let lines: Vec<&Line> = lines.iter().filter(|line| line.mark != other_side).collect();
     let pieces = lines
         .chunk_by(|a, b| a.mark == Mark::Added && b.mark == Mark::Added && a.number == b.number);
     pieces
@@ -126,9 +100,7 @@ mod tests {
     use super::*;
 
     fn random_lines(random: &mut fastrand::Rng) -> Vec<Line> {
-        let words = [
-            "let", "x", "é", "}", " ", "\t", "12", "+", "-", "call()", "日本",
-        ];
+        let words = ["let", "x", "é", "}", " ", "\t", "12", "+", "-", "call()", "日本"];
         let line = |number| Line {
             mark: [Mark::Context, Mark::Added, Mark::Removed][random.usize(..3)],
             number,
@@ -144,20 +116,11 @@ mod tests {
     fn a_quote_is_found_at_its_own_line() {
         for seed in 0..300 {
             let lines = random_lines(&mut fastrand::Rng::with_seed(seed));
-            for (index, line) in lines
-                .iter()
-                .enumerate()
-                .filter(|(_, line)| !line.text.trim().is_empty())
+            for (index, line) in
+                lines.iter().enumerate().filter(|(_, line)| !line.text.trim().is_empty())
             {
-                let side = if line.mark == Mark::Removed {
-                    Side::Removed
-                } else {
-                    Side::New
-                };
-                let own = Spot {
-                    lines: index..index + 1,
-                    whole: true,
-                };
+                let side = if line.mark == Mark::Removed { Side::Removed } else { Side::New };
+                let own = Spot { lines: index..index + 1, whole: true };
                 assert!(
                     find(&lines, &format!("  {} ", line.text), side).contains(&own),
                     "seed {seed}, line {index}"

@@ -26,11 +26,8 @@ impl Terms {
     pub fn of(subject: &Subject, models: &Models) -> Self {
         let of_member = |member: &Member| {
             // Commit messages are left out, so that rewording one costs nothing.
-            let intent = if subject.options.intent.is_some() {
-                subject.intent.as_str()
-            } else {
-                ""
-            };
+            let intent =
+                if subject.options.intent.is_some() { subject.intent.as_str() } else { "" };
             let scope = format!("{:?}", member.reviewer.scope);
             (
                 member.name().to_owned(),
@@ -47,22 +44,14 @@ impl Terms {
 
     /// `None` for a reviewer that is not on this review.
     pub fn for_file(&self, subject: &Subject, reviewer: &str, path: &str) -> Option<String> {
-        let rules = subject
-            .rules
-            .iter()
-            .filter(|rule| rule.covers(path))
-            .map(|rule| &rule.digest);
+        let rules = subject.rules.iter().filter(|rule| rule.covers(path)).map(|rule| &rule.digest);
         let notes = subject
             .change
             .file(path)
             .and_then(|file| file.diff())
             .into_iter()
             .flat_map(|diff| &diff.notes);
-        Some(digest(
-            std::iter::once(self.0.get(reviewer)?)
-                .chain(rules)
-                .chain(notes),
-        ))
+        Some(digest(std::iter::once(self.0.get(reviewer)?).chain(rules).chain(notes)))
     }
 }
 
@@ -76,15 +65,10 @@ pub(super) fn recall(
 ) -> Snapshot {
     let (change, key) = (&subject.change, key_of(subject, models));
     let stored = || {
-        Store::of(&change.repo)
-            .nearest(&key)
-            .filter(|earlier| is_same_work(subject, &key, earlier))
+        Store::of(&change.repo).nearest(&key).filter(|earlier| is_same_work(subject, &key, earlier))
     };
-    let earlier = (!subject.options.no_cache).then(|| {
-        given
-            .filter(|given| given.key.settings == key.settings)
-            .or_else(stored)
-    });
+    let earlier = (!subject.options.no_cache)
+        .then(|| given.filter(|given| given.key.settings == key.settings).or_else(stored));
     let mut snapshot = earlier.flatten().unwrap_or_default();
 
     let is_edited = (&snapshot.key.base, &snapshot.key.head) != (&key.base, &key.head);
@@ -92,16 +76,10 @@ pub(super) fn recall(
         snapshot.evidence = still_true(change, snapshot.evidence);
         snapshot.summary = None;
     }
-    let holds = |evidence: &[String]| {
-        evidence
-            .iter()
-            .all(|key| snapshot.evidence.contains_key(key))
-    };
-    let was_changed: HashSet<String> = snapshot
-        .covered
-        .iter()
-        .map(|covered| covered.path.clone())
-        .collect();
+    let holds =
+        |evidence: &[String]| evidence.iter().all(|key| snapshot.evidence.contains_key(key));
+    let was_changed: HashSet<String> =
+        snapshot.covered.iter().map(|covered| covered.path.clone()).collect();
     let mut void = BTreeSet::new();
     snapshot.covered.retain(|covered| {
         let Some(file) = change.file(&covered.path) else {
@@ -198,14 +176,9 @@ fn key_of(subject: &Subject, models: &Models) -> Key {
 /// Whether the present change is a later version of the one that was reviewed.
 fn is_same_work(subject: &Subject, key: &Key, earlier: &Snapshot) -> bool {
     let Change { repo, range, .. } = &subject.change;
-    let earlier_head = earlier
-        .head_commit
-        .as_deref()
-        .and_then(|id| repo.object_id(id).ok());
+    let earlier_head = earlier.head_commit.as_deref().and_then(|id| repo.object_id(id).ok());
     let holds_earlier_head = |commit: Option<Oid>| {
-        commit
-            .zip(earlier_head)
-            .is_some_and(|(commit, earlier)| repo.contains(commit, earlier))
+        commit.zip(earlier_head).is_some_and(|(commit, earlier)| repo.contains(commit, earlier))
     };
     match (earlier.key.base == key.base, range.branch.is_some()) {
         (true, _) if earlier.key.head == key.head => true,

@@ -42,10 +42,7 @@ pub(super) fn object(text: &str, key: &str, masker: &Masker) -> Option<Value> {
     // Prose may show an empty example before or after the real answer, which may be the broken one.
     let chosen = objects.iter().rposition(says_something);
     let chosen = chosen.or_else(|| {
-        objects
-            .iter()
-            .rposition(|object| object[key].is_array())
-            .filter(|_| !is_broken)
+        objects.iter().rposition(|object| object[key].is_array()).filter(|_| !is_broken)
     })?;
     let mut object = objects.swap_remove(chosen);
     mask_strings(&mut object, masker);
@@ -70,9 +67,7 @@ fn mask_strings(value: &mut Value, masker: &Masker) {
     match value {
         Value::String(text) => *text = masker.mask(text).into_string(),
         Value::Array(items) => items.iter_mut().for_each(|item| mask_strings(item, masker)),
-        Value::Object(fields) => fields
-            .values_mut()
-            .for_each(|field| mask_strings(field, masker)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mask_strings(field, masker)),
         _ => {}
     }
 }
@@ -138,28 +133,26 @@ pub(super) fn lookups(object: &Value) -> Vec<Lookup> {
 
 /// The findings as the model gave them, not yet anchored. `None` if one of them says nothing.
 pub(super) fn findings(object: &Value) -> Option<Vec<Finding>> {
-    let finding = |item: &Value| {
-        let title = ["title", "description"]
-            .into_iter()
-            .find_map(|key| text(item, key).trim().lines().next())?;
-        let replacement = text(item, "replacement");
-        Some(Finding {
-            severity: severity(item).unwrap_or(Severity::Warning),
-            title: clip(title, 200).into_owned(),
-            description: prose(item, "description"),
-            recommendation: prose(item, "recommendation"),
-            file: clip(text(item, "file"), 1_000).into_owned(),
-            line: number(item, "line"),
-            code_snippet: clip(text(item, "codeSnippet"), 8_000).into_owned(),
-            rule: Some(prose(item, "rule")).filter(|rule| !rule.is_empty()),
-            patch: (!replacement.trim().is_empty() && replacement.len() <= 8_000).then(|| Patch {
-                line: 0,
-                end_line: 0,
-                replacement: replacement.into(),
-            }),
-            ..Finding::default()
-        })
-    };
+    let finding =
+        |item: &Value| {
+            let title = ["title", "description"]
+                .into_iter()
+                .find_map(|key| text(item, key).trim().lines().next())?;
+            let replacement = text(item, "replacement");
+            Some(Finding {
+                severity: severity(item).unwrap_or(Severity::Warning),
+                title: clip(title, 200).into_owned(),
+                description: prose(item, "description"),
+                recommendation: prose(item, "recommendation"),
+                file: clip(text(item, "file"), 1_000).into_owned(),
+                line: number(item, "line"),
+                code_snippet: clip(text(item, "codeSnippet"), 8_000).into_owned(),
+                rule: Some(prose(item, "rule")).filter(|rule| !rule.is_empty()),
+                patch: (!replacement.trim().is_empty() && replacement.len() <= 8_000)
+                    .then(|| Patch { line: 0, end_line: 0, replacement: replacement.into() }),
+                ..Finding::default()
+            })
+        };
     list(object, "findings").iter().map(finding).collect()
 }
 
@@ -187,11 +180,7 @@ mod tests {
                 "Look at `if (x) {{`. My answer: {answer} Otherwise I would say {{\"findings\": []}}."
             ),
         ] {
-            assert_eq!(
-                titles(&reply),
-                Some(vec!["a </think> tag {".into()]),
-                "{reply}"
-            );
+            assert_eq!(titles(&reply), Some(vec!["a </think> tag {".into()]), "{reply}");
         }
     }
 

@@ -39,30 +39,20 @@ pub(super) async fn run(
     ledger: &mut Ledger,
 ) -> Result<()> {
     let subject = &panel.subject;
-    let wants_context = assignments
-        .iter()
-        .any(|assignment| assignment.scope != Scope::File);
-    let context = subject
-        .blocking(move |subject| {
-            if wants_context {
-                Context::gather(&subject.change)
-            } else {
-                Context::default()
-            }
-        })
-        .await?;
-    ledger.notes.extend(
-        context
-            .gap
-            .iter()
-            .map(|gap| format!("Reviewers got less context: {gap}.")),
-    );
+    let wants_context = assignments.iter().any(|assignment| assignment.scope != Scope::File);
+    let context =
+        subject
+            .blocking(move |subject| {
+                if wants_context { Context::gather(&subject.change) } else { Context::default() }
+            })
+            .await?;
+    ledger
+        .notes
+        .extend(context.gap.iter().map(|gap| format!("Reviewers got less context: {gap}.")));
     ledger.expect(subject, assignments);
     for (index, member) in subject.members.iter().enumerate() {
-        let tasks = assignments
-            .iter()
-            .filter(|assignment| assignment.members.contains(&index))
-            .count();
+        let tasks =
+            assignments.iter().filter(|assignment| assignment.members.contains(&index)).count();
         if tasks > 0 {
             panel.queued(&member.role, tasks);
         }
@@ -123,11 +113,7 @@ impl Briefing<'_> {
                 if let Some(leader) = leader {
                     leader.cancelled().await;
                 }
-                (
-                    member,
-                    assignment,
-                    self.task(member, assignment, shared, warm).await,
-                )
+                (member, assignment, self.task(member, assignment, shared, warm).await)
             }
             .boxed()
         };
@@ -175,9 +161,7 @@ impl Briefing<'_> {
         let mut parts: Vec<Batch> = vec![assignment.diffs.clone()];
         let (mut whole, mut was_cut_off) = (Some(shared), false);
         while let Some(part) = parts.pop() {
-            let shared = whole
-                .take()
-                .unwrap_or_else(|| self.shared(assignment, &part));
+            let shared = whole.take().unwrap_or_else(|| self.shared(assignment, &part));
             let Err(failure) = self.read(seat, member, &part, shared, reading).await else {
                 continue;
             };
@@ -226,10 +210,7 @@ impl Briefing<'_> {
         for finding in &mut findings {
             finding.category = member.name().to_owned();
             finding.sources = vec![member.name().to_owned()];
-            finding.rule = finding
-                .rule
-                .take()
-                .filter(|rule| self.is_written(member, rule));
+            finding.rule = finding.rule.take().filter(|rule| self.is_written(member, rule));
         }
         let shown = batch.to_vec();
         let anchored = subject.blocking(move |subject| {
@@ -239,14 +220,9 @@ impl Briefing<'_> {
             }
             findings
         });
-        reading
-            .findings
-            .extend(anchored.await.map_err(Failure::Failed)?);
+        reading.findings.extend(anchored.await.map_err(Failure::Failed)?);
         reading.recheck.extend(
-            reply::list(&object, "recheck")
-                .iter()
-                .filter_map(Value::as_str)
-                .map(str::to_owned),
+            reply::list(&object, "recheck").iter().filter_map(Value::as_str).map(str::to_owned),
         );
         reading.evidence.extend(evidence);
         Ok(())
@@ -269,10 +245,10 @@ impl Briefing<'_> {
     fn shared(&self, assignment: &Assignment, batch: &[FileDiff]) -> Arc<Masked> {
         let subject = &*self.panel.subject;
         if assignment.scope == Scope::File {
-            return Arc::new(self.panel.mask(&prompt::diff(
-                "One whole file, with the change to it marked:",
-                batch,
-            )));
+            return Arc::new(
+                self.panel
+                    .mask(&prompt::diff("One whole file, with the change to it marked:", batch)),
+            );
         }
         let mut text = prompt::background(subject, batch.iter().map(|diff| diff.path.as_str()))
             + &prompt::diff("The change:", batch);
@@ -298,7 +274,5 @@ impl Briefing<'_> {
 }
 
 fn fail(reading: &mut Reading, diffs: &[FileDiff], error: &Error) {
-    reading
-        .failed
-        .extend(diffs.iter().map(|diff| (diff.path.clone(), error.clone())));
+    reading.failed.extend(diffs.iter().map(|diff| (diff.path.clone(), error.clone())));
 }

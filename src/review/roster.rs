@@ -10,22 +10,10 @@ use crate::llm::Role;
 use crate::settings::{Options, REVIEWERS_FOLDER, Reviewer, Scope, Tier, glob_set};
 
 const BUILT_IN_REVIEWERS: [(&str, &str); 6] = [
-    (
-        "quality",
-        include_str!("../../prompts/reviewers/quality.md"),
-    ),
-    (
-        "security",
-        include_str!("../../prompts/reviewers/security.md"),
-    ),
-    (
-        "performance",
-        include_str!("../../prompts/reviewers/performance.md"),
-    ),
-    (
-        "standards",
-        include_str!("../../prompts/reviewers/standards.md"),
-    ),
+    ("quality", include_str!("../../prompts/reviewers/quality.md")),
+    ("security", include_str!("../../prompts/reviewers/security.md")),
+    ("performance", include_str!("../../prompts/reviewers/performance.md")),
+    ("standards", include_str!("../../prompts/reviewers/standards.md")),
     ("tests", include_str!("../../prompts/reviewers/tests.md")),
     ("docs", include_str!("../../prompts/reviewers/docs.md")),
 ];
@@ -69,17 +57,12 @@ fn available(files: Option<Files>) -> Result<Vec<Reviewer>> {
         .collect::<Result<Vec<_>>>()?;
     let Some(files) = files else { return Ok(all) };
     for file in files.names_in(REVIEWERS_FOLDER) {
-        let name = file
-            .rsplit_once('.')
-            .map_or("", |(name, _)| name)
-            .to_lowercase();
+        let name = file.rsplit_once('.').map_or("", |(name, _)| name).to_lowercase();
         if extension(&file) != "md" || name == "readme" || file.starts_with('.') {
             continue;
         }
         let path = format!("{REVIEWERS_FOLDER}/{file}");
-        let is_plain = name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         if !is_plain || [Role::Coordinator.name(), Role::Triage.name(), BUILT_IN].contains(&&*name)
         {
             return Err(Error::new(
@@ -87,21 +70,13 @@ fn available(files: Option<Files>) -> Result<Vec<Reviewer>> {
                 "Rename the file. Use letters, digits and dashes, and not `coordinator`, `triage` or `built-in`.",
             ));
         }
-        let reviewer = Reviewer::parse(
-            &name,
-            &path,
-            &files.setting_file(&path)?.unwrap_or_default(),
-        )?;
-        let reviewer = Reviewer {
-            file: Some(path),
-            ..reviewer
-        };
+        let reviewer =
+            Reviewer::parse(&name, &path, &files.setting_file(&path)?.unwrap_or_default())?;
+        let reviewer = Reviewer { file: Some(path), ..reviewer };
         match all.iter_mut().find(|known| known.name == name) {
             Some(known) => {
-                *known = Reviewer {
-                    tiers: reviewer.tiers.clone().or(known.tiers.take()),
-                    ..reviewer
-                }
+                *known =
+                    Reviewer { tiers: reviewer.tiers.clone().or(known.tiers.take()), ..reviewer }
             }
             None => all.push(reviewer),
         }
@@ -127,10 +102,7 @@ pub(super) fn choose(
                 .filter(|name| !name.is_empty())
                 .collect();
             let known = || all.iter().map(|reviewer| reviewer.name.as_str());
-            if let Some(unknown) = names
-                .iter()
-                .find(|name| !known().any(|known| known == *name))
-            {
+            if let Some(unknown) = names.iter().find(|name| !known().any(|known| known == *name)) {
                 return Err(Error::unknown("reviewer", unknown, known()));
             }
             if names.is_empty() {
@@ -142,12 +114,7 @@ pub(super) fn choose(
             all.retain(|reviewer| names.contains(&reviewer.name));
         }
     }
-    all.retain(|reviewer| {
-        options
-            .extra_reviewers
-            .iter()
-            .all(|extra| extra.name != reviewer.name)
-    });
+    all.retain(|reviewer| options.extra_reviewers.iter().all(|extra| extra.name != reviewer.name));
     all.extend(options.extra_reviewers.iter().cloned());
 
     let mut members = Vec::new();
@@ -182,10 +149,7 @@ fn document(files: Files, change: &Change, origin: &str, path: &str) -> Result<(
         return Err(refuse(reason, "Take it out of `include`."));
     }
     match files.read(path)? {
-        None => Err(refuse(
-            "there is no such file",
-            "Give its path from the repository's root.",
-        )),
+        None => Err(refuse("there is no such file", "Give its path from the repository's root.")),
         Some(text) if text.len() > LARGEST_DOCUMENT => {
             Err(refuse("it is over 200 kB", "Include a shorter document."))
         }

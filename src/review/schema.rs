@@ -14,18 +14,12 @@ pub(super) struct Form {
 pub(super) static FINDINGS: Form = Form {
     key: "findings",
     schema: LazyLock::new(|| {
-        object([
-            ("lookups", lookups()),
-            ("findings", findings()),
-            ("recheck", list(string())),
-        ])
+        object([("lookups", lookups()), ("findings", findings()), ("recheck", list(string()))])
     }),
 };
 
-pub(super) static FINDINGS_ALONE: Form = Form {
-    key: "findings",
-    schema: LazyLock::new(|| object([("findings", findings())])),
-};
+pub(super) static FINDINGS_ALONE: Form =
+    Form { key: "findings", schema: LazyLock::new(|| object([("findings", findings())])) };
 
 pub(super) static DECISIONS: Form = Form {
     key: "decisions",
@@ -41,11 +35,7 @@ pub(super) static DECISIONS: Form = Form {
             ("codeSnippet", string()),
             ("badPatch", boolean()),
         ]);
-        object([
-            ("lookups", lookups()),
-            ("decisions", list(decision)),
-            ("summary", string()),
-        ])
+        object([("lookups", lookups()), ("decisions", list(decision)), ("summary", string())])
     }),
 };
 

@@ -44,19 +44,12 @@ impl Subject {
             range.target = repo.resolve(target)?.tree;
         }
         let settings = Files::trusted(&repo, &range, options.policy_source).settings()?;
-        let change = Change::read(
-            repo,
-            range,
-            paths_of(&settings)?,
-            &llm::keys(&options.environment),
-        )?;
+        let change =
+            Change::read(repo, range, paths_of(&settings)?, &llm::keys(&options.environment))?;
 
         let files = Files::trusted(&change.repo, &change.range, options.policy_source);
         let tier = options.risk_tier.unwrap_or_else(|| change.tier());
-        let named = options
-            .reviewers
-            .as_deref()
-            .or(settings.reviewers.as_deref());
+        let named = options.reviewers.as_deref().or(settings.reviewers.as_deref());
         let instructions: Vec<&str> = [&settings.instructions, &options.instructions]
             .into_iter()
             .flatten()
@@ -96,9 +89,7 @@ impl Subject {
                 return Ok(None);
             }
             Err(error) if error.kind == ErrorKind::NoModel && options.dry_run => {
-                report
-                    .notes
-                    .push("No provider is set, so the cost is unknown.".into());
+                report.notes.push("No provider is set, so the cost is unknown.".into());
                 // A command is the model of which nothing is known. A dry run starts none.
                 return choose(&ModelSettings {
                     provider: Some("command".into()),
@@ -113,44 +104,27 @@ impl Subject {
         (report.config.provider, report.config.model) =
             (Some(main.provider.clone()), Some(main.model.clone()));
         report.notes.extend(
-            models
-                .chosen_by()
-                .map(|key| format!("{} was chosen because {key} is set.", main.id())),
+            models.chosen_by().map(|key| format!("{} was chosen because {key} is set.", main.id())),
         );
         Ok((!self.members.is_empty()).then_some(models))
     }
 
     /// The bound on requests in flight.
     pub fn concurrency(&self, batches: usize) -> usize {
-        let by_size = batches
-            .max(1)
-            .saturating_mul(REQUESTS_PER_BATCH)
-            .min(MOST_REQUESTS);
-        self.options
-            .models
-            .concurrency
-            .map_or(by_size, NonZeroUsize::get)
+        let by_size = batches.max(1).saturating_mul(REQUESTS_PER_BATCH).min(MOST_REQUESTS);
+        self.options.models.concurrency.map_or(by_size, NonZeroUsize::get)
     }
 
     /// A whole file with its changes marked, read once.
     pub fn whole_file(&self, path: &str) -> Hunk {
-        let mut known = self
-            .whole_files
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        known
-            .entry(path.to_owned())
-            .or_insert_with(|| self.change.whole(path))
-            .clone()
+        let mut known = self.whole_files.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(path.to_owned()).or_insert_with(|| self.change.whole(path)).clone()
     }
 
     /// An earlier finding is set aside, not lost, while the user asks for other reviewers than its own.
     pub fn counts(&self, finding: &Finding) -> bool {
         !self.members_are_named
-            || self
-                .members
-                .iter()
-                .any(|member| finding.sources.contains(&member.reviewer.name))
+            || self.members.iter().any(|member| finding.sources.contains(&member.reviewer.name))
     }
 
     /// Runs git work off the async threads.
@@ -165,16 +139,13 @@ impl Subject {
 
 fn intent_of(options: &Options, change: &Change) -> Result<String> {
     match &options.intent {
-        Some(intent) if intent.len() > LONGEST_INTENT => Err(Error::new(
-            "the intent is over 100 kB",
-            "Give a shorter description.",
-        )),
+        Some(intent) if intent.len() > LONGEST_INTENT => {
+            Err(Error::new("the intent is over 100 kB", "Give a shorter description."))
+        }
         Some(intent) => Ok(intent.trim().replace("\r\n", "\n")),
         // Masked first: a cut could leave half a secret that no longer looks like one.
         None => Ok(clip(
-            &change
-                .masker
-                .mask(&change.range.commit_messages(&change.repo).join("\n\n")),
+            &change.masker.mask(&change.range.commit_messages(&change.repo).join("\n\n")),
             LONGEST_COMMIT_MESSAGES,
         )
         .into_owned()),

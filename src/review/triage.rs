@@ -40,9 +40,8 @@ pub(super) async fn run(
     ledger: &mut Ledger,
 ) -> Vec<Assignment> {
     let subject = &panel.subject;
-    let sortable: Vec<Assignment> = unread
-        .extract_if(.., |assignment| assignment.scope == Scope::Diff)
-        .collect();
+    let sortable: Vec<Assignment> =
+        unread.extract_if(.., |assignment| assignment.scope == Scope::Diff).collect();
     let items = sortable
         .iter()
         .flat_map(|assignment| &assignment.diffs)
@@ -50,21 +49,13 @@ pub(super) async fn run(
     let mut seen = std::collections::HashSet::new();
     let items: Vec<Item> = items.filter(|item| seen.insert(key(*item))).collect();
 
-    let limit = MOST_BYTES.min(batch_limit(
-        panel.models.profile(&Role::Triage).context_tokens,
-    ));
+    let limit = MOST_BYTES.min(batch_limit(panel.models.profile(&Role::Triage).context_tokens));
     let batches = batches(&items, limit);
     if !batches.is_empty() {
         panel.queued(&Role::Triage, batches.len());
     }
-    let tasks: Vec<_> = batches
-        .into_iter()
-        .map(|batch| sort(panel, batch))
-        .collect();
-    let sorted: Vec<Vec<Sorted>> = stream::iter(tasks)
-        .buffered(panel.concurrency)
-        .collect()
-        .await;
+    let tasks: Vec<_> = batches.into_iter().map(|batch| sort(panel, batch)).collect();
+    let sorted: Vec<Vec<Sorted>> = stream::iter(tasks).buffered(panel.concurrency).collect().await;
     let sorted: Vec<Sorted> = sorted.into_iter().flatten().collect();
     let by_key: HashMap<String, &Sorted> =
         items.iter().map(|item| key(*item)).zip(&sorted).collect();
@@ -83,21 +74,12 @@ pub(super) async fn run(
             // Triage judges lines, so a rename or a change of mode alone goes on.
             if hunks.is_empty() && !diff.hunks.is_empty() {
                 assignment.members.iter().for_each(|member| {
-                    ledger.cover(
-                        subject,
-                        subject.members[*member].name(),
-                        diff,
-                        Vec::new(),
-                        true,
-                    )
+                    ledger.cover(subject, subject.members[*member].name(), diff, Vec::new(), true)
                 });
             } else {
                 remaining.push((
                     worries.into_iter().max().unwrap_or(0),
-                    FileDiff {
-                        hunks,
-                        ..diff.clone()
-                    },
+                    FileDiff { hunks, ..diff.clone() },
                 ));
             }
         }
@@ -131,10 +113,7 @@ fn batches<'a, 'i>(items: &'a [Item<'i>], limit: usize) -> Vec<&'a [Item<'i>]> {
 async fn sort(panel: &Panel, batch: &[Item<'_>]) -> Vec<Sorted> {
     let answer = ask(panel, batch).await;
     let sorted = |(id, (diff, hunk)): (u32, &Item)| {
-        let entries = answer
-            .as_ref()
-            .map_or(&[][..], |answer| reply::list(answer, "hunks"))
-            .iter();
+        let entries = answer.as_ref().map_or(&[][..], |answer| reply::list(answer, "hunks")).iter();
         // Of two entries for one hunk, the flag counts.
         let entry = entries
             .filter(|entry| reply::number(entry, "id") == Some(id))
@@ -147,11 +126,7 @@ async fn sort(panel: &Panel, batch: &[Item<'_>]) -> Vec<Sorted> {
                 reply::prose(entry, "verdict"),
                 reply::prose(entry, "reason")
             )),
-            _ => panel
-                .subject
-                .change
-                .is_sensitive(&diff.path)
-                .then(|| "sensitive path".into()),
+            _ => panel.subject.change.is_sensitive(&diff.path).then(|| "sensitive path".into()),
         };
         let tags = entry
             .map_or(&[][..], |entry| reply::list(entry, "tags"))
@@ -216,9 +191,5 @@ async fn ask(panel: &Panel, batch: &[Item<'_>]) -> Result<Value, Error> {
         form: &schema::HUNKS,
         read: Some,
     };
-    Ok(panel
-        .ask(&seat, question)
-        .await
-        .map_err(Failure::into_error)?
-        .0)
+    Ok(panel.ask(&seat, question).await.map_err(Failure::into_error)?.0)
 }

@@ -11,13 +11,7 @@ use Alphabet::{Alphanumeric, Base64, Capitals, Dotted, Hex, Path, UrlSafe};
 use Length::{AtLeast, Exactly, RandomAtLeast};
 
 /// A kind, its prefixes with a space between them, and what follows a prefix.
-pub(super) struct Format(
-    pub &'static str,
-    pub &'static str,
-    pub Alphabet,
-    pub Length,
-    pub Alarm,
-);
+pub(super) struct Format(pub &'static str, pub &'static str, pub Alphabet, pub Length, pub Alarm);
 
 #[derive(Clone, Copy)]
 pub(super) enum Alphabet {
@@ -105,9 +99,8 @@ pub(super) const FORMATS: &[Format] = &[
 
 /// The search for every prefix, and the format that each belongs to.
 static PREFIXES: LazyLock<(AhoCorasick, Vec<&Format>)> = LazyLock::new(|| {
-    let each = FORMATS
-        .iter()
-        .flat_map(|format| format.1.split(' ').map(move |prefix| (prefix, format)));
+    let each =
+        FORMATS.iter().flat_map(|format| format.1.split(' ').map(move |prefix| (prefix, format)));
     let (prefixes, formats): (Vec<_>, Vec<_>) = each.unzip();
     (searcher(prefixes), formats)
 });
@@ -162,11 +155,7 @@ fn next_long_stretch(bytes: &[u8], mut start: usize) -> Option<std::ops::Range<u
         table
     };
     let is_break = |byte: &u8| IS_BREAK[usize::from(*byte)];
-    while let Some(last_break) = bytes
-        .get(start..start + SHORTEST)?
-        .iter()
-        .rposition(is_break)
-    {
+    while let Some(last_break) = bytes.get(start..start + SHORTEST)?.iter().rposition(is_break) {
         start += last_break + 1;
     }
     let length = bytes[start..].iter().position(is_break);

@@ -23,11 +23,7 @@ pub(super) struct Block {
 
 impl Block {
     pub fn lines(self) -> impl Iterator<Item = Secret> {
-        self.encoded.into_iter().map(|range| Secret {
-            range,
-            kind: KIND,
-            alarm: Alarm::Certain,
-        })
+        self.encoded.into_iter().map(|range| Secret { range, kind: KIND, alarm: Alarm::Certain })
     }
 
     pub fn whole(self, text: &str) -> Secret {
@@ -36,11 +32,7 @@ impl Block {
         let is_real = encoded.len() >= SHORTEST_KEY
             && !looks::is_predictable(&encoded)
             && !text[self.range.clone()].contains("...");
-        Secret {
-            range: self.range,
-            kind: KIND,
-            alarm: Alarm::Certain.only_if(is_real),
-        }
+        Secret { range: self.range, kind: KIND, alarm: Alarm::Certain.only_if(is_real) }
     }
 }
 
@@ -51,9 +43,8 @@ pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block> {
             return None;
         }
         let before = line_before(text, title);
-        let (before, _) = before
-            .rsplit_once("BEGIN ")
-            .filter(|(_, algorithm)| algorithm.len() <= 20)?;
+        let (before, _) =
+            before.rsplit_once("BEGIN ").filter(|(_, algorithm)| algorithm.len() <= 20)?;
         let block = read_block(text, title, has_margin(before));
         read = block.range.end;
         (!block.encoded.is_empty()).then_some(block)
@@ -63,10 +54,7 @@ pub(super) fn blocks(text: &str) -> impl Iterator<Item = Block> {
 /// Walks over the runs of Base64 characters after a header. With `has_margin`, lines may begin as in a diff.
 fn read_block(text: &str, title: usize, has_margin: bool) -> Block {
     let mut at = title + TITLE.len();
-    let mut block = Block {
-        range: title..at,
-        encoded: Vec::new(),
-    };
+    let mut block = Block { range: title..at, encoded: Vec::new() };
     // A key's last line can be as short as a word, so it counts only once the footer confirms it.
     let mut short_lines = Vec::new();
     while at - block.range.end <= LONGEST_GAP {

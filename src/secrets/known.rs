@@ -69,34 +69,20 @@ impl Known {
                 .build(pieces.keys())
                 .expect("secret files are far below an automaton's limit of gigabytes")
         };
-        Self {
-            search: (size > 0).then(build),
-            places: pieces.into_values().collect(),
-        }
+        Self { search: (size > 0).then(build), places: pieces.into_values().collect() }
     }
 
     pub fn scan(&self, text: &str, secrets: &mut Vec<Secret>) {
         let mut found: Vec<Secret> = Vec::new();
-        for hit in self
-            .search
-            .iter()
-            .flat_map(|search| search.find_overlapping_iter(text))
-        {
+        for hit in self.search.iter().flat_map(|search| search.find_overlapping_iter(text)) {
             let Some(kind) = self.places[hit.pattern()].kind(text, hit.start(), &text[hit.end()..])
             else {
                 continue;
             };
             // A piece such as `00000000` can match at every byte.
-            match found
-                .last_mut()
-                .filter(|last| last.range.contains(&hit.start()))
-            {
+            match found.last_mut().filter(|last| last.range.contains(&hit.start())) {
                 Some(last) => last.range.end = hit.end(),
-                None => found.push(Secret {
-                    range: hit.range(),
-                    kind,
-                    alarm: Alarm::Silent,
-                }),
+                None => found.push(Secret { range: hit.range(), kind, alarm: Alarm::Silent }),
             }
         }
         secrets.append(&mut found);
@@ -128,10 +114,8 @@ impl Places {
         let name =
             trailing(&before[..before.len() - link.len()], is_name_char).to_ascii_lowercase();
         // A diff's margin or an object may stand before the name: `12-NAME`, `settings.NAME`.
-        let mut endings = name
-            .match_indices(['-', '.'])
-            .map(|(at, _)| &name[at + 1..])
-            .chain([name.as_str()]);
+        let mut endings =
+            name.match_indices(['-', '.']).map(|(at, _)| &name[at + 1..]).chain([name.as_str()]);
         (link.contains(['=', ':']) && endings.any(|name| self.names.contains(name)))
             .then_some("private value")
     }
@@ -166,9 +150,7 @@ impl<'a> Pieces<'a> {
         }
         let mut found = Vec::new();
         scan_lines(line, &mut found);
-        found
-            .into_iter()
-            .for_each(|secret| self.add_secret(&line[secret.range]));
+        found.into_iter().for_each(|secret| self.add_secret(&line[secret.range]));
     }
 
     fn add_setting(&mut self, name: &str, value: &'a str) {
@@ -228,9 +210,7 @@ fn setting(line: &str) -> Option<(&str, &str, &str)> {
     let (value, comment) = match rest.chars().next().filter(|c| QUOTES.contains(c)) {
         Some(quote) => {
             let inside = &rest[1..];
-            let close = inside
-                .match_indices(quote)
-                .find(|(at, _)| !inside[..*at].ends_with('\\'));
+            let close = inside.match_indices(quote).find(|(at, _)| !inside[..*at].ends_with('\\'));
             close.map_or((inside, ""), |(at, _)| (&inside[..at], &inside[at + 1..]))
         }
         None => rest.split_at(rest.find(" #").unwrap_or(rest.len())),

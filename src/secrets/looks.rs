@@ -39,9 +39,7 @@ pub(super) fn is_random(value: &str) -> bool {
 /// Long, random, and neither a hash nor a UUID: a secret even where no name says so.
 pub(super) fn is_generated_key(value: &str) -> bool {
     value.len() >= 20
-        && value
-            .chars()
-            .all(|c| is_word_char(c) || "+/=-.~".contains(c))
+        && value.chars().all(|c| is_word_char(c) || "+/=-.~".contains(c))
         && has_both_cases(value)
         && is_random(value)
 }
@@ -50,9 +48,7 @@ pub(super) fn is_generated_key(value: &str) -> bool {
 pub(super) fn is_generated_password(value: &str) -> bool {
     let letters_and_digits = value.chars().filter(char::is_ascii_alphanumeric).count();
     value.len() >= 12
-        && value
-            .chars()
-            .all(|c| is_word_char(c) || "!@#$%^&*()-=+/".contains(c))
+        && value.chars().all(|c| is_word_char(c) || "!@#$%^&*()-=+/".contains(c))
         && !value.ends_with(')')
         && has_both_cases(value)
         && letters_and_digits < words(value).count() * 3
@@ -77,10 +73,7 @@ pub(super) fn mixes_letters_and_digits(value: &str) -> bool {
 
 /// Only letters, and the marks that join words into a name.
 pub(super) fn is_wordy(value: &str) -> bool {
-    value
-        .chars()
-        .all(|c| c.is_ascii_alphabetic() || "_-.:/".contains(c))
-        && !is_random(value)
+    value.chars().all(|c| c.is_ascii_alphabetic() || "_-.:/".contains(c)) && !is_random(value)
 }
 
 /// Mostly repeats and runs, such as `aaaa` and `1234`.
@@ -107,9 +100,7 @@ pub(super) fn is_convincing(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_uppercase() || "!@#%^&*".contains(c))
         && !is_stock_password(value);
     // Issuers mark the keys that are meant to be shipped to browsers.
-    let is_public = ["pk_", "pk.", "phc_", "pub"]
-        .iter()
-        .any(|mark| value.starts_with(mark));
+    let is_public = ["pk_", "pk.", "phc_", "pub"].iter().any(|mark| value.starts_with(mark));
     (is_strong_password || (value.len() >= 16 && is_random(value)))
         && value.chars().all(|c| c.is_ascii_graphic())
         && !is_public
@@ -123,15 +114,10 @@ pub(super) fn is_reference(value: &str) -> bool {
     let is_variable = value.strip_prefix(['$', '%', '@']).is_some_and(|rest| {
         let name = leading(rest, is_word_char);
         let is_name = !name.is_empty() && (name.len() < 3 || is_wordy(name) || name.contains('_'));
-        is_name
-            && rest[name.len()..]
-                .chars()
-                .next()
-                .is_none_or(|c| "%@.:[/-$".contains(c))
+        is_name && rest[name.len()..].chars().next().is_none_or(|c| "%@.:[/-$".contains(c))
     });
     let has_field = value.split_once('{').is_some_and(|(_, rest)| {
-        rest.split_once('}')
-            .is_some_and(|(field, _)| field.len() < 3 || !is_random(field))
+        rest.split_once('}').is_some_and(|(field, _)| field.len() < 3 || !is_random(field))
     });
     is_variable
         || has_field
@@ -149,17 +135,12 @@ pub(super) fn is_version_or_constant(value: &str) -> bool {
     let version = value.trim_start_matches(['^', '~', '=', '>', 'v']);
     let is_version =
         version.contains('.') && version.chars().all(|c| c.is_ascii_digit() || c == '.');
-    is_version
-        || value
-            .strip_prefix("0x")
-            .is_some_and(|digits| digits.len() <= 8 && is_hex(digits))
+    is_version || value.strip_prefix("0x").is_some_and(|digits| digits.len() <= 8 && is_hex(digits))
 }
 
 /// A path or an address.
 pub(super) fn is_location(value: &str) -> bool {
     value.contains("://")
-        || ["./", "../", "~/", "arn:"]
-            .iter()
-            .any(|start| value.starts_with(start))
+        || ["./", "../", "~/", "arn:"].iter().any(|start| value.starts_with(start))
         || (value.starts_with('/') && !is_random(value))
 }

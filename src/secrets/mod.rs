@@ -67,9 +67,7 @@ impl Masker {
         values: impl IntoIterator<Item = &'a str>,
         secret_files: impl IntoIterator<Item = &'a str>,
     ) -> Self {
-        Self {
-            known: Known::new(values, secret_files),
-        }
+        Self { known: Known::new(values, secret_files) }
     }
 
     /// Every line stays on its line, and masking the result again changes nothing.
@@ -116,10 +114,7 @@ pub struct Credential {
 
 /// The credentials in raw text, in order. Examples and dummies are left out.
 pub fn find(text: &str) -> Vec<Credential> {
-    let mut credentials: Vec<_> = find_values(text)
-        .into_iter()
-        .map(|(found, _)| found)
-        .collect();
+    let mut credentials: Vec<_> = find_values(text).into_iter().map(|(found, _)| found).collect();
     credentials.dedup();
     credentials
 }

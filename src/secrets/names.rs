@@ -3,15 +3,7 @@
 use super::text::{Vocabulary, words};
 
 /// A name that holds none of these says nothing, so the scan looks for them alone.
-pub(super) const STEMS: [&str; 7] = [
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "credential",
-];
+pub(super) const STEMS: [&str; 7] = ["pass", "pwd", "secret", "token", "key", "auth", "credential"];
 
 const PASSWORDS: Vocabulary = Vocabulary("password passwd passphrase");
 const SHORT_PASSWORDS: Vocabulary =
@@ -55,13 +47,7 @@ impl Meaning {
         let before = words.last().copied().unwrap_or_default();
         Some(match last.as_str() {
             _ if before.eq_ignore_ascii_case("hashed") => return None,
-            _ if PASSWORDS
-                .0
-                .split(' ')
-                .any(|password| last.ends_with(password)) =>
-            {
-                Self::Password
-            }
+            _ if PASSWORDS.0.split(' ').any(|password| last.ends_with(password)) => Self::Password,
             _ if SHORT_PASSWORDS.has(&last) && !OTHER_PASSES.has(before) && name != "PWD" => {
                 Self::Password
             }
@@ -72,10 +58,7 @@ impl Meaning {
             "token" | "auth" | "authorization" | "credential" | "credentials" => Self::Token,
             "key" | "keys" | "tokens" | "secrets" | "passwords" => Self::Hint,
             "hash" | "sha" | "digest" | "id" => return None,
-            _ if words
-                .iter()
-                .any(|word| Vocabulary("password secret token key").has(word)) =>
-            {
+            _ if words.iter().any(|word| Vocabulary("password secret token key").has(word)) => {
                 Self::Hint
             }
             _ => return None,

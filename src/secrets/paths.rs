@@ -23,9 +23,8 @@ const PATH_ENDINGS: &[&str] = &[
     "/.gem/credentials",
     "/.kube/config",
 ];
-const KEY_EXTENSIONS: &[&str] = &[
-    "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "keytab", "kdbx",
-];
+const KEY_EXTENSIONS: &[&str] =
+    &["key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "keytab", "kdbx"];
 const SSH_KEYS: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 /// Words that make a file a pattern for the real one.
 const TEMPLATE_WORDS: &[&str] = &[
@@ -44,17 +43,12 @@ pub fn is_secret_file(path: &str) -> bool {
     let path = format!("/{}", path.to_ascii_lowercase());
     let name = path.rsplit('/').next().unwrap_or_default();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let has_word = |words: &[&str]| {
-        name.split(['.', '-', '_'])
-            .any(|word| words.contains(&word))
-    };
+    let has_word = |words: &[&str]| name.split(['.', '-', '_']).any(|word| words.contains(&word));
     if SOURCE_EXTENSIONS.contains(&extension) || has_word(TEMPLATE_WORDS) {
         return false;
     }
     let is_env = ["env", "envrc", "flaskenv"].contains(&extension)
-        || [".env.", ".env-", ".env_", ".envrc."]
-            .iter()
-            .any(|start| name.starts_with(start));
+        || [".env.", ".env-", ".env_", ".envrc."].iter().any(|start| name.starts_with(start));
     let is_key = KEY_EXTENSIONS.contains(&extension)
         || SSH_KEYS.iter().any(|start| name.starts_with(start))
         || (extension == "pem" && has_word(&["key", "private", "privkey"]));

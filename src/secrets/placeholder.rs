@@ -16,9 +16,7 @@ pub fn has_placeholder(text: &str) -> bool {
 fn placeholders(text: &str) -> impl Iterator<Item = Range<usize>> {
     memchr::memmem::find_iter(text.as_bytes(), OPENING).filter_map(|start| {
         let rest = &text[start + OPENING.len()..];
-        let label = leading(head(rest, LONGEST_LABEL), |c| {
-            c.is_ascii_lowercase() || c == '-'
-        });
+        let label = leading(head(rest, LONGEST_LABEL), |c| c.is_ascii_lowercase() || c == '-');
         let is_closed = !label.is_empty() && rest[label.len()..].starts_with(']');
         is_closed.then(|| start..start + OPENING.len() + label.len() + 1)
     })
@@ -55,13 +53,7 @@ pub(super) fn replace(text: &str, mut secrets: Vec<Secret>) -> Option<String> {
     for Secret { range, kind, .. } in without_overlaps(secrets) {
         masked.push_str(&text[copied..range.start]);
         masked.push_str(OPENING);
-        masked.extend(kind.chars().map(|c| {
-            if c == ' ' {
-                '-'
-            } else {
-                c.to_ascii_lowercase()
-            }
-        }));
+        masked.extend(kind.chars().map(|c| if c == ' ' { '-' } else { c.to_ascii_lowercase() }));
         masked.push(']');
         copied = range.end;
     }

@@ -99,10 +99,8 @@ fn password(login: &str, start: usize, host: &str) -> Option<Secret> {
 /// `Bearer TOKEN` and the like, with `at` at the scheme.
 fn after_scheme(text: &str, at: usize, scheme: &str) -> Option<Secret> {
     let start = at + scheme.len();
-    let token = leading(&text[start..], |c| {
-        is_base64_char(c) || is_name_char(c) || c == '~'
-    })
-    .trim_end_matches('.');
+    let token = leading(&text[start..], |c| is_base64_char(c) || is_name_char(c) || c == '~')
+        .trim_end_matches('.');
     if token.len() < 8 || !starts_word(text, at) {
         return None;
     }

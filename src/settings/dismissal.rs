@@ -49,10 +49,7 @@ impl Dismissals {
         let dismissals: Self = parse_toml(DISMISSALS_FILE, text, |_| None)?;
         if dismissals.version > FORMAT_VERSION {
             return Err(Error::new(
-                format!(
-                    "{DISMISSALS_FILE} has format version {}",
-                    dismissals.version
-                ),
+                format!("{DISMISSALS_FILE} has format version {}", dismissals.version),
                 "Upgrade swarm-review to read it.",
             ));
         }
@@ -62,19 +59,12 @@ impl Dismissals {
     /// The file's text with one more entry. Appending keeps the team's comments and order.
     pub fn appended(text: &str, dismissal: &Dismissal) -> Result<String> {
         let entry = toml::to_string(dismissal).map_err(|why| {
-            Error::new(
-                format!("cannot write the dismissal: {why}"),
-                "Try a plainer --reason.",
-            )
+            Error::new(format!("cannot write the dismissal: {why}"), "Try a plainer --reason.")
         })?;
         let header = format!(
             "# Findings that this team has dismissed. Delete one to hear of it again.\nversion = {FORMAT_VERSION}"
         );
-        let before = if text.trim().is_empty() {
-            &header
-        } else {
-            text.trim_end()
-        };
+        let before = if text.trim().is_empty() { &header } else { text.trim_end() };
         let appended = format!("{before}\n\n[[dismissal]]\n{entry}");
         Self::parse(&appended)?;
         Ok(appended)

@@ -44,10 +44,8 @@ impl Environment {
     pub(super) fn choice<T: ValueEnum>(&self, name: &str) -> Result<Option<T>> {
         let parse = |value: &str| {
             T::from_str(value, true).map_err(|_| {
-                let known: Vec<_> = T::value_variants()
-                    .iter()
-                    .filter_map(T::to_possible_value)
-                    .collect();
+                let known: Vec<_> =
+                    T::value_variants().iter().filter_map(T::to_possible_value).collect();
                 Error::unknown(
                     &format!("{PREFIX}{name}"),
                     value,
@@ -59,23 +57,13 @@ impl Environment {
     }
 
     pub(super) fn list(&self, name: &str) -> Option<Vec<String>> {
-        Some(
-            self.setting(name)?
-                .split(',')
-                .map(|item| item.trim().to_owned())
-                .collect(),
-        )
+        Some(self.setting(name)?.split(',').map(|item| item.trim().to_owned()).collect())
     }
 }
 
 impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        Self(
-            pairs
-                .into_iter()
-                .map(|(name, value)| (name.into(), value.into()))
-                .collect(),
-        )
+        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
     }
 }
 

@@ -25,12 +25,7 @@ pub(super) fn parse_toml<T: DeserializeOwned>(
 ) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let start = error.span().map_or(0, |span| span.start);
-        let line = text
-            .bytes()
-            .take(start)
-            .filter(|byte| *byte == b'\n')
-            .count()
-            + 1;
+        let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
         mistake(name, line, error.message(), elsewhere)
     })
 }
@@ -48,10 +43,8 @@ pub(super) fn mistake(
         .and_then(|(problem, expected)| Some((problem.split('`').nth(1)?, expected)))
         .and_then(|(wrong, expected)| {
             let known = expected.trim_start_matches("one of ").replace(" or ", ",");
-            let known: Vec<&str> = known
-                .split(',')
-                .map(|key| key.trim_matches([' ', '`']))
-                .collect();
+            let known: Vec<&str> =
+                known.split(',').map(|key| key.trim_matches([' ', '`'])).collect();
             let guess = || nearest(wrong, &known).map(|key| format!("Did you mean `{key}`?"));
             elsewhere(wrong).map(str::to_owned).or_else(guess)
         });

@@ -72,31 +72,22 @@ impl ModelSettings {
     /// `swarm-review/config.toml` in the platform's folder for settings.
     pub fn user_file() -> Option<PathBuf> {
         let folders = etcetera::choose_base_strategy().ok()?;
-        Some(
-            folders
-                .config_dir()
-                .join("swarm-review")
-                .join("config.toml"),
-        )
+        Some(folders.config_dir().join("swarm-review").join("config.toml"))
     }
 
     pub(super) fn from_user_file() -> Result<Self> {
         let Some(path) = Self::user_file().filter(|path| path.exists()) else {
             return Ok(Self::default());
         };
-        parse_toml(
-            &path.display().to_string(),
-            &read_text(&path)?,
-            |key| match key {
-                "key" | "api-key" | "api_key" | "apiKey" => Some(
-                    "Keys are never read from a file. Export the provider's variable, which `swarm-review providers` names.",
-                ),
-                "reviewers" | "ignore" | "sensitive" | "instructions" | "fail-on" => {
-                    Some("That setting belongs in the repository's .swarm-review/config.toml.")
-                }
-                _ => None,
-            },
-        )
+        parse_toml(&path.display().to_string(), &read_text(&path)?, |key| match key {
+            "key" | "api-key" | "api_key" | "apiKey" => Some(
+                "Keys are never read from a file. Export the provider's variable, which `swarm-review providers` names.",
+            ),
+            "reviewers" | "ignore" | "sensitive" | "instructions" | "fail-on" => {
+                Some("That setting belongs in the repository's .swarm-review/config.toml.")
+            }
+            _ => None,
+        })
     }
 
     pub(super) fn from_environment(environment: &Environment) -> Result<Self> {

@@ -24,9 +24,7 @@ pub struct RepositorySettings {
 impl RepositorySettings {
     pub fn parse(text: &str) -> Result<Self> {
         parse_toml(REPOSITORY_FILE, text, |key| {
-            let picks_a_model = [
-                "provider", "model", "url", "command", "key", "roles", "fallback",
-            ];
+            let picks_a_model = ["provider", "model", "url", "command", "key", "roles", "fallback"];
             picks_a_model.iter().any(|word| key.to_lowercase().contains(word)).then_some(
                 "A repository cannot choose who reviews it. Use a flag, a SWARM_REVIEW_* variable or your own swarm-review/config.toml.",
             )
@@ -37,24 +35,16 @@ impl RepositorySettings {
 /// Patterns as in `.gitignore`: one without a slash matches at any depth, and a folder covers all it holds.
 pub fn glob_set(patterns: &[String], origin: &str) -> Result<GlobSet> {
     let invalid = |why: String| {
-        Error::new(
-            format!("{origin}: {why}"),
-            "Write patterns such as `docs/` or `src/**/*.sql`.",
-        )
+        Error::new(format!("{origin}: {why}"), "Write patterns such as `docs/` or `src/**/*.sql`.")
     };
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         if pattern.starts_with('!') {
-            return Err(invalid(format!(
-                "`{pattern}` is negated, which is not supported"
-            )));
+            return Err(invalid(format!("`{pattern}` is negated, which is not supported")));
         }
         let pattern = pattern.trim().trim_end_matches('/');
         let rooted = match pattern.contains('/') {
-            true => pattern
-                .trim_start_matches("./")
-                .trim_start_matches('/')
-                .to_owned(),
+            true => pattern.trim_start_matches("./").trim_start_matches('/').to_owned(),
             false => format!("**/{pattern}"),
         };
         for glob in [format!("{rooted}/**"), rooted] {

@@ -58,10 +58,7 @@ impl Reviewer {
                     )
                 })?;
                 let (front_matter, rest) = lines[open + 1..].split_at(length);
-                (
-                    parse_front_matter(origin, open + 1, &front_matter.join("\n"))?,
-                    &rest[1..],
-                )
+                (parse_front_matter(origin, open + 1, &front_matter.join("\n"))?, &rest[1..])
             }
         };
         reviewer.name = name.to_owned();
@@ -76,9 +73,7 @@ impl Reviewer {
     }
 
     pub fn runs_in(&self, tier: Tier) -> bool {
-        self.tiers
-            .as_ref()
-            .is_none_or(|tiers| tiers.contains(&tier))
+        self.tiers.as_ref().is_none_or(|tiers| tiers.contains(&tier))
     }
 }
 
@@ -86,9 +81,7 @@ fn parse_front_matter(origin: &str, lines_before: usize, yaml: &str) -> Result<R
     let parsed: Option<Reviewer> = serde_saphyr::from_str(yaml).map_err(|error| {
         let line = error.location().map_or(1, |at| at.line() as usize);
         let message = error.without_snippet().to_string();
-        let message = message
-            .rsplit_once(" at line ")
-            .map_or(&*message, |(text, _)| text);
+        let message = message.rsplit_once(" at line ").map_or(&*message, |(text, _)| text);
         let mut error = mistake(origin, lines_before + line, message, |_| None);
         if message.contains("alias") || message.contains("anchor") {
             error.next_step = "Put quotes around a pattern that starts with `*`.".into();

@@ -26,11 +26,7 @@ pub fn digest<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> Strin
         hash.update((part.as_ref().len() as u64).to_le_bytes());
         hash.update(part);
     }
-    hash.finalize()
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hash.finalize().iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Readers see the old file or the new one, never a part, whenever the writer is killed.
@@ -40,10 +36,7 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     // Opened as an ordinary file, so that it gets the usual permissions.
     let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     draft.write_all(content)?;
-    draft
-        .persist(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
 pub struct Store {
@@ -58,9 +51,7 @@ struct Entry {
 
 impl Store {
     pub fn of(repo: &Repo) -> Self {
-        Self {
-            folder: repo.data_dir().join("cache"),
-        }
+        Self { folder: repo.data_dir().join("cache") }
     }
 
     /// The review of these very trees, or else the branch's latest on this base, or else the branch's latest.
@@ -76,9 +67,7 @@ impl Store {
                 .iter()
                 .filter(move |entry| entry.name.starts_with(*start) && entry.name.ends_with(end))
         });
-        matching
-            .filter_map(|entry| self.snapshot(&entry.name))
-            .next()
+        matching.filter_map(|entry| self.snapshot(&entry.name)).next()
     }
 
     /// Newest first.
@@ -95,12 +84,7 @@ impl Store {
     }
 
     pub fn save(&self, snapshot: &Snapshot) -> io::Result<()> {
-        let Key {
-            settings,
-            branch,
-            base,
-            head,
-        } = &snapshot.key;
+        let Key { settings, branch, base, head } = &snapshot.key;
         self.write(
             &format!("{FORMAT}-{settings}-{base}-{head}-{branch}.review"),
             &serde_json::to_string(snapshot)?,
@@ -152,12 +136,8 @@ impl Store {
                 written: facts.modified().ok()?,
             })
         };
-        let mut entries: Vec<Entry> = fs::read_dir(&self.folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(entry)
-            .collect();
+        let mut entries: Vec<Entry> =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(entry).collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.written));
         entries
     }

@@ -10,14 +10,8 @@ fn results(repo: &Repo, lookups: Value) -> String {
         0 => Reply::json(json!({"lookups": lookups})),
         _ => answer(request, Vec::new()),
     });
-    repo.review(&model, &["main...change", "-r", "quality"])
-        .exits(0);
-    model.requests()[1]
-        .prompt
-        .split_once("<results-")
-        .unwrap()
-        .1
-        .to_owned()
+    repo.review(&model, &["main...change", "-r", "quality"]).exits(0);
+    model.requests()[1].prompt.split_once("<results-").unwrap().1.to_owned()
 }
 
 fn first_prompt(repo: &Repo, args: &[&str]) -> String {
@@ -31,11 +25,7 @@ fn each_kind_of_lookup_reads_the_reviewed_tree() {
     let library =
         "import os\n\ndef retry(call):\n    return call()\n\ndef other():\n    retry_limit = 3\n";
     let repo = Repo::with_change(
-        &[
-            ("lib.py", library),
-            ("api.proto", "rpc retry (A);\n"),
-            ("a.py", "before\n"),
-        ],
+        &[("lib.py", library), ("api.proto", "rpc retry (A);\n"), ("a.py", "before\n")],
         &[],
     );
     repo.commit("Tune the limit", &[("lib.py", &library.replace('3', "4"))]);
@@ -43,47 +33,28 @@ fn each_kind_of_lookup_reads_the_reviewed_tree() {
     repo.commit("Change", &[("a.py", "after\n")]);
     repo.write("lib.py", "retry = 'only on the disk'\n");
     for (lookup, holds, lacks) in [
-        (
-            json!({"kind": "search", "query": "retry"}),
-            "7 retry_limit = 4",
-            "disk",
-        ),
+        (json!({"kind": "search", "query": "retry"}), "7 retry_limit = 4", "disk"),
         (
             json!({"kind": "search", "query": "retry", "word": true}),
             "=== api.proto\n1 rpc retry",
             "retry_limit",
         ),
-        (
-            json!({"kind": "search", "query": "retry", "path": "api"}),
-            "api.proto",
-            "lib.py",
-        ),
+        (json!({"kind": "search", "query": "retry", "path": "api"}), "api.proto", "lib.py"),
         (
             json!({"kind": "read", "path": "lib.py", "start": 3, "end": 4}),
             "3 def retry(call):\n4     return call()\n",
             "import",
         ),
-        (
-            json!({"kind": "read", "path": "a.py", "side": "old"}),
-            "1 before",
-            "after",
-        ),
+        (json!({"kind": "read", "path": "a.py", "side": "old"}), "1 before", "after"),
         (
             json!({"kind": "definition", "query": "lib.retry"}),
             "3 def retry(call):\n4     return call()\n",
             "other",
         ),
-        (
-            json!({"kind": "history", "path": "lib.py"}),
-            "- Tune the limit",
-            "Change",
-        ),
+        (json!({"kind": "history", "path": "lib.py"}), "- Tune the limit", "Change"),
     ] {
         let text = results(&repo, json!([lookup]));
-        assert!(
-            text.contains(holds) && !text.contains(lacks),
-            "{lookup}:\n{text}"
-        );
+        assert!(text.contains(holds) && !text.contains(lacks), "{lookup}:\n{text}");
     }
 }
 
@@ -91,24 +62,16 @@ fn each_kind_of_lookup_reads_the_reviewed_tree() {
 #[test]
 fn a_bad_lookup_gets_an_error_and_nothing_from_outside() {
     let repo = Repo::with_change(
-        &[
-            (".swarm-review/config.toml", "ignore = ['private/']"),
-            ("private/a.py", "kept_home\n"),
-        ],
+        &[(".swarm-review/config.toml", "ignore = ['private/']"), ("private/a.py", "kept_home\n")],
         &[],
     );
     repo.write("../outside.txt", "kept_home\n");
     std::os::unix::fs::symlink("../outside.txt", repo.root.join("link")).unwrap();
     repo.commit("Link", &[("a.py", "a\n")]);
     let outside = repo.home().join("outside.txt");
-    let reads = [
-        "../outside.txt",
-        outside.to_str().unwrap(),
-        "link",
-        "private/a.py",
-        ".git/config",
-    ]
-    .map(|path| json!({"kind": "read", "path": path}));
+    let reads =
+        ["../outside.txt", outside.to_str().unwrap(), "link", "private/a.py", ".git/config"]
+            .map(|path| json!({"kind": "read", "path": path}));
     let text = results(
         &repo,
         json!(
@@ -150,23 +113,15 @@ fn a_model_that_only_looks_things_up_is_stopped() {
     });
     Repo::with_bug().review(&model, &[]).exits(3);
     assert_eq!(model.requests().len(), 4);
-    assert_eq!(
-        model.requests()[3].prompt.matches("## search x").count(),
-        16
-    );
+    assert_eq!(model.requests()[3].prompt.matches("## search x").count(), 16);
 }
 
 #[test]
 fn the_coordinator_can_look_up_a_definition_and_drop_a_false_finding() {
-    let repo = Repo::with_change(
-        &[("lib.py", "def helper():\n    pass\n")],
-        &[("a.py", "helper()\n")],
-    );
+    let repo =
+        Repo::with_change(&[("lib.py", "def helper():\n    pass\n")], &[("a.py", "helper()\n")]);
     let model = Provider::start(|request| {
-        match (
-            request.role.as_str(),
-            request.prompt.contains("1 def helper():"),
-        ) {
+        match (request.role.as_str(), request.prompt.contains("1 def helper():")) {
             ("coordinator", false) => {
                 Reply::json(json!({"lookups": [{"kind": "definition", "query": "helper"}]}))
             }
@@ -176,23 +131,16 @@ fn the_coordinator_can_look_up_a_definition_and_drop_a_false_finding() {
             _ => answer(request, vec![finding("critical", "a.py", "helper()")]),
         }
     });
-    assert_eq!(
-        repo.review(&model, &[]).exits(0).json()["dropped"][0]["reason"],
-        "It is defined."
-    );
+    assert_eq!(repo.review(&model, &[]).exits(0).json()["dropped"][0]["reason"], "It is defined.");
 }
 
 #[test]
 fn remaining_mentions_of_a_renamed_or_changed_name_are_given() {
     let before = "def load_user(id):\n    pass\n\ndef save_user(\n    user,\n):\n    pass\n";
-    let after = before
-        .replace("load_user", "fetch_user")
-        .replace("    user,\n", "    user,\n    force,\n");
+    let after =
+        before.replace("load_user", "fetch_user").replace("    user,\n", "    user,\n    force,\n");
     let repo = Repo::with_change(
-        &[
-            ("db.py", before),
-            ("view.py", "x\nload_user(1)\nsave_user(u)\nload_users()\n"),
-        ],
+        &[("db.py", before), ("view.py", "x\nload_user(1)\nsave_user(u)\nload_users()\n")],
         &[("db.py", &after)],
     );
     let prompt = first_prompt(&repo, &[]);
@@ -210,10 +158,7 @@ fn a_file_that_usually_changes_along_is_named() {
     for number in 0..6 {
         repo.commit(
             "Both",
-            &[
-                ("model.py", &lines("a", number)),
-                ("schema.sql", &lines("b", number)),
-            ],
+            &[("model.py", &lines("a", number)), ("schema.sql", &lines("b", number))],
         );
     }
     repo.commit("Alone", &[("model.py", "alone\n")]);
@@ -225,19 +170,14 @@ fn a_file_that_usually_changes_along_is_named() {
 #[test]
 fn a_partial_clone_gives_less_context_and_says_so() {
     let origin = Repo::with_change(
-        &[
-            ("in/a.py", "def load_user():\n"),
-            ("out/b.py", "load_user()\n"),
-        ],
+        &[("in/a.py", "def load_user():\n"), ("out/b.py", "load_user()\n")],
         &[("in/a.py", "def fetch_user():\n")],
     );
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
     let clone = origin.cloned(&["--filter=blob:none", "--sparse"]);
     let report = clone.review(&quiet_model(), &["HEAD^!"]).exits(0).json();
     assert!(
-        report["notes"]
-            .to_string()
-            .contains("1 of 2 files were not searched"),
+        report["notes"].to_string().contains("1 of 2 files were not searched"),
         "{}",
         report["notes"]
     );
@@ -276,19 +216,12 @@ fn rules_apply_to_their_folder_and_only_a_real_one_is_quoted() {
         broken("print(2)", "A made-up rule."),
     ]);
     let report = repo.review(&model, &[]).json();
-    assert_eq!(
-        column(&report["findings"], "rule"),
-        json!(["Never print.", null])
-    );
+    assert_eq!(column(&report["findings"], "rule"), json!(["Never print.", null]));
     let prompt = &model.requests()[0].prompt;
     assert!(
         prompt.contains("Version each route.")
             && !prompt.contains("inline styles")
             && prompt.len() < 20_000
     );
-    assert!(
-        report["notes"]
-            .to_string()
-            .contains("api/coding-standards.md")
-    );
+    assert!(report["notes"].to_string().contains("api/coding-standards.md"));
 }

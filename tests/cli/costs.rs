@@ -25,16 +25,10 @@ fn a_clean_change_never_reaches_the_large_model() {
         (vec!["triage".into()], &json!("small"))
     );
     assert_eq!(
-        json!([
-            report["files"][0]["reason"],
-            report["triage"]["hunks"][0]["tags"]
-        ]),
+        json!([report["files"][0]["reason"], report["triage"]["hunks"][0]["tags"]]),
         json!(["cleared by triage", ["logic"]])
     );
-    assert_eq!(
-        report["usageByModel"]["openai-compatible/small"]["requests"],
-        1
-    );
+    assert_eq!(report["usageByModel"]["openai-compatible/small"]["requests"], 1);
     repo.review(&model, TRIAGE).exits(0);
     repo.review(&model, &[]).exits(0);
     assert_eq!(model.roles(), ["reviewer:quality", "triage"]);
@@ -63,10 +57,7 @@ fn what_is_flagged_omitted_or_sensitive_goes_on_most_worrying_first() {
     );
     let prompt = &model.requests()[1].prompt;
     assert_eq!(
-        prompt
-            .lines()
-            .filter_map(|line| line.strip_prefix("1+"))
-            .collect::<Vec<_>>(),
+        prompt.lines().filter_map(|line| line.strip_prefix("1+")).collect::<Vec<_>>(),
         ["omitted", "grave", "mild", "sensitive"]
     );
 }
@@ -77,54 +68,33 @@ fn when_triage_fails_everything_is_reviewed() {
         "triage" => Reply::text("All clear!"),
         _ => answer(request, vec![finding("critical", "stats.py", BUG)]),
     });
-    assert_eq!(
-        Repo::with_bug().review(&model, TRIAGE).exits(2).json()["complete"],
-        true
-    );
+    assert_eq!(Repo::with_bug().review(&model, TRIAGE).exits(2).json()["complete"], true);
 }
 
 #[test]
 fn a_dry_run_estimates_and_sends_nothing() {
-    let (repo, model) = (
-        Repo::with_change(&[], &[("a.py", &lines("a", 6_000))]),
-        quiet_model(),
-    );
-    let args = [
-        "--dry-run",
-        "-f",
-        "json",
-        "--provider",
-        "deepseek",
-        "--base-url",
-        &model.url(),
-    ];
+    let (repo, model) = (Repo::with_change(&[], &[("a.py", &lines("a", 6_000))]), quiet_model());
+    let args = ["--dry-run", "-f", "json", "--provider", "deepseek", "--base-url", &model.url()];
     let estimate = repo.run(&args).exits(0).json()["estimate"].clone();
     assert!(estimate["usage"]["cost"].as_f64().unwrap() > 0.0 && model.requests().is_empty());
-    assert_eq!(
-        repo.run(&args[..3]).exits(0).json()["estimate"]["usage"]["cost"],
-        json!(null)
-    );
+    assert_eq!(repo.run(&args[..3]).exits(0).json()["estimate"]["usage"]["cost"], json!(null));
 
-    let used = repo.review(&model, &[]).json()["totalUsage"]["inputTokens"]
-        .as_f64()
-        .unwrap();
+    let used = repo.review(&model, &[]).json()["totalUsage"]["inputTokens"].as_f64().unwrap();
     assert!((estimate["usage"]["inputTokens"].as_f64().unwrap() / used - 1.0).abs() < 0.2);
-    assert_eq!(
-        estimate["batches"].as_array().unwrap().len() * 3,
-        model.requests().len()
-    );
+    assert_eq!(estimate["batches"].as_array().unwrap().len() * 3, model.requests().len());
 }
 
 #[test]
 fn a_change_over_the_budget_is_refused_at_once() {
     let (repo, model) = (Repo::with_bug(), quiet_model());
-    repo.run_with(&model, &["--token-budget", "500"])
-        .fails_with(&["over the budget", "ignore", "--token-budget"]);
-    repo.run_with(&model, &["--max-cost", "1"])
-        .fails_with(&["price"]);
+    repo.run_with(&model, &["--token-budget", "500"]).fails_with(&[
+        "over the budget",
+        "ignore",
+        "--token-budget",
+    ]);
+    repo.run_with(&model, &["--max-cost", "1"]).fails_with(&["price"]);
     repo.user_settings("[models.mock]\ninput = 1000\noutput = 1000\n");
-    repo.run_with(&model, &["--max-cost", "1"])
-        .fails_with(&["over the limit", "--max-cost"]);
+    repo.run_with(&model, &["--max-cost", "1"]).fails_with(&["over the limit", "--max-cost"]);
     assert_eq!(model.requests().len(), 0);
 }
 
@@ -133,10 +103,7 @@ fn a_budget_that_runs_out_midway_leaves_the_findings_and_no_pass() {
     let model = Provider::start(|request| {
         answer(request, vec![finding("warning", "stats.py", BUG)]).usage(2_000, 0, 50_000, 0)
     });
-    let report = Repo::with_bug()
-        .review(&model, &["--token-budget", "20000"])
-        .exits(3)
-        .json();
+    let report = Repo::with_bug().review(&model, &["--token-budget", "20000"]).exits(3).json();
     assert_eq!(
         json!([report["verdict"], report["findings"][0]["verified"]]),
         json!(["incomplete", false])

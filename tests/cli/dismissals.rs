@@ -10,18 +10,14 @@ fn dismissed() -> (Repo, String) {
         .as_str()
         .unwrap()
         .to_owned();
-    repo.run(&["dismiss", &id, "--reason", "Never \"empty\"."])
-        .exits(0);
+    repo.run(&["dismiss", &id, "--reason", "Never \"empty\"."]).exits(0);
     (repo, id)
 }
 
 #[test]
 fn a_dismissal_survives_moved_lines_and_new_wording() {
     let (repo, id) = dismissed();
-    repo.write(
-        "stats.py",
-        format!("import os\n\n{}", repo.read("stats.py")),
-    );
+    repo.write("stats.py", format!("import os\n\n{}", repo.read("stats.py")));
     let model = model_finding(vec![
         json!({"title": "Other words", "file": "stats.py", "codeSnippet": "total / len(items)"}),
     ]);
@@ -31,19 +27,14 @@ fn a_dismissal_survives_moved_lines_and_new_wording() {
         json!([report["dropped"][0]["id"], report["dropped"][0]["reason"]]),
         json!([id, "Never \"empty\"."])
     );
-    assert!(
-        model.requests()[0]
-            .prompt
-            .contains("The team has accepted these")
-    );
+    assert!(model.requests()[0].prompt.contains("The team has accepted these"));
 }
 
 #[test]
 fn a_dismissal_hides_nothing_worse_other_or_changed() {
     let (repo, _) = dismissed();
     let count = |model: &Provider, args: &[&str]| {
-        repo.review(model, &[&["main", "--no-cache"], args].concat())
-            .json()["findings"]
+        repo.review(model, &[&["main", "--no-cache"], args].concat()).json()["findings"]
             .as_array()
             .unwrap()
             .len()
@@ -59,10 +50,7 @@ fn a_dismissal_hides_nothing_worse_other_or_changed() {
     );
 
     let source = repo.read("stats.py");
-    repo.write(
-        "stats.py",
-        format!("{source}\ndef copy(items):\n    {BUG}\n"),
-    );
+    repo.write("stats.py", format!("{source}\ndef copy(items):\n    {BUG}\n"));
     assert_eq!(
         count(
             &model_finding(vec![
@@ -94,8 +82,7 @@ fn the_file_keeps_comments_and_refuses_what_it_cannot_hold() {
     repo.write(path, repo.read(path) + "# Ours.\n");
     repo.run(&["dismiss", &id, "--reason", "Again."]).exits(0);
     assert!(repo.read(path).contains("# Ours."));
-    repo.run(&["dismiss", "00000000", "--reason", "Why."])
-        .fails_with(&["00000000"]);
+    repo.run(&["dismiss", "00000000", "--reason", "Why."]).fails_with(&["00000000"]);
     repo.write(path, "version = 2\n");
     repo.run(&["--offline"]).fails_with(&["Upgrade"]);
 }

@@ -32,9 +32,7 @@ fn on_every_wire(check: impl Fn(Wire, &Repo) + Sync) {
         for wire in Wire::ALL {
             let thread = std::thread::Builder::new().name(format!("{wire:?}"));
             let check = &check;
-            thread
-                .spawn_scoped(scope, move || check(wire, &Repo::with_bug()))
-                .unwrap();
+            thread.spawn_scoped(scope, move || check(wire, &Repo::with_bug())).unwrap();
         }
     });
 }
@@ -79,13 +77,7 @@ fn assert_incomplete(run: Run, words: &[&str]) {
 fn assert_found(run: Run) -> Value {
     let report = run.exits(2).json();
     assert_eq!(report["complete"], true, "{report:#}");
-    assert_eq!(
-        column(&report["findings"], "codeSnippet")
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    assert_eq!(column(&report["findings"], "codeSnippet").as_array().unwrap().len(), 1);
     report
 }
 
@@ -182,10 +174,7 @@ fn a_wait_that_would_pass_the_deadline_is_not_begun() {
 fn one_rate_limit_holds_back_every_caller() {
     let model = failing_first(vec![Reply::rate_limit().header("Retry-After", "3600")]);
     let args = [&ALL_REVIEWERS[..], &["--concurrency", "1"]].concat();
-    assert_incomplete(
-        review(&Repo::with_bug(), &model, Wire::Chat, &args),
-        &["rate limited"],
-    );
+    assert_incomplete(review(&Repo::with_bug(), &model, Wire::Chat, &args), &["rate limited"]);
     assert_eq!(model.requests().len(), 1);
 }
 
@@ -193,10 +182,7 @@ fn one_rate_limit_holds_back_every_caller() {
 fn a_fallback_takes_over_from_a_model_that_stays_down() {
     on_every_wire(|wire, repo| {
         repo.user_settings("fallbacks = ['spare']");
-        for (fault, attempts) in [
-            (Reply::overloaded().retry_after(NOW), 5),
-            (Reply::hang(), 1),
-        ] {
+        for (fault, attempts) in [(Reply::overloaded().retry_after(NOW), 5), (Reply::hang(), 1)] {
             let is_spare = |r: &Request| r.body["model"] == "spare" || r.path.contains("spare");
             let model = Provider::start(move |request| match is_spare(request) {
                 true => truthful(request),
@@ -217,10 +203,7 @@ fn a_hang_or_endless_keep_alive_ends_at_the_timeout() {
         for reply in [Reply::hang(), Reply::keep_alive()] {
             let run = review(repo, &always(reply), wire, &["--timeout", "300"]);
             let usage = &run.json()["totalUsage"];
-            assert!(
-                usage["requests"] == 1 && usage["inputTokens"] != 0,
-                "{usage}"
-            );
+            assert!(usage["requests"] == 1 && usage["inputTokens"] != 0, "{usage}");
             assert_incomplete(run, &["timed out", "--timeout"]);
         }
     });
@@ -269,8 +252,7 @@ fn ollama_is_not_believed_when_the_prompt_exactly_fills_its_context() {
     let repo = Repo::with_change(&[], &[("a.py", &lines("a", 400))]);
     let model = failing_first(vec![all_clear().usage(4096, 0, 5, 0)]);
     let args = ["-r", "quality", "--provider", "ollama", "-m", "mock"];
-    repo.run(&[&args[..], &["--base-url", &model.url()]].concat())
-        .exits(0);
+    repo.run(&[&args[..], &["--base-url", &model.url()]].concat()).exits(0);
     assert!(model.requests().len() > 2, "it was not split");
 }
 
@@ -340,10 +322,7 @@ fn a_rejection_that_names_nothing_gets_one_plain_request() {
     assert!(model.requests()[1].body["response_format"].is_null());
 
     let model = always(rejection);
-    assert_incomplete(
-        review(&repo, &model, Wire::Chat, &[]),
-        &["Invalid argument"],
-    );
+    assert_incomplete(review(&repo, &model, Wire::Chat, &[]), &["Invalid argument"]);
     assert_eq!(model.requests().len(), 2);
 }
 
@@ -376,12 +355,8 @@ fn a_reply_has_a_size_limit() {
 #[test]
 fn a_garbled_frame_or_a_web_page_is_not_an_answer() {
     let repo = Repo::with_bug();
-    let frame = |text: &str| {
-        format!(
-            "data: {}\n\n",
-            json!({"choices": [{"delta": {"content": text}}]})
-        )
-    };
+    let frame =
+        |text: &str| format!("data: {}\n\n", json!({"choices": [{"delta": {"content": text}}]}));
     let end = "data: {\"choices\": [{\"finish_reason\": \"stop\"}]}\n\n";
     let holed = frame("{\"findings\": [") + "data: {\"choices\n\n" + &frame("]}") + end;
     let model = failing_first(vec![Reply::status(200, &holed)]);
@@ -401,10 +376,7 @@ fn when_some_reviewers_fail_the_others_are_reported() {
         let report = review(repo, &model, wire, &ALL_REVIEWERS).exits(2).json();
         assert_eq!(report["complete"], false);
         assert_eq!(report["files"][0]["status"], "failed");
-        assert!(
-            report["problems"].to_string().contains("security"),
-            "{report:#}"
-        );
+        assert!(report["problems"].to_string().contains("security"), "{report:#}");
     });
 }
 
@@ -427,22 +399,9 @@ fn a_servers_complaint_is_shown_masked_and_without_control_characters() {
     let complaint = json!({"error": {"message": format!("\u{1b}[2J{KEY} is revoked")}});
     let model = always(Reply::status(401, &complaint.to_string()));
     let log = repo.home().join("log.jsonl");
-    let run = review(
-        &repo,
-        &model,
-        Wire::Chat,
-        &["--session-log", log.to_str().unwrap()],
-    );
-    let all = format!(
-        "{}{}{}",
-        run.stdout,
-        run.stderr,
-        std::fs::read_to_string(log).unwrap()
-    );
-    assert!(
-        !all.contains(KEY) && !all.contains('\u{1b}') && !all.contains("u001b"),
-        "{all}"
-    );
+    let run = review(&repo, &model, Wire::Chat, &["--session-log", log.to_str().unwrap()]);
+    let all = format!("{}{}{}", run.stdout, run.stderr, std::fs::read_to_string(log).unwrap());
+    assert!(!all.contains(KEY) && !all.contains('\u{1b}') && !all.contains("u001b"), "{all}");
     assert_incomplete(run, &["is revoked"]);
 }
 
@@ -461,18 +420,12 @@ fn ctrl_c_reports_the_findings_so_far() {
         });
         let args = [&ALL_REVIEWERS[..], &["--concurrency", "1"]].concat();
         let mut command = command(repo, &model, wire, &args);
-        let child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         hangs.recv_timeout(Duration::from_secs(60)).unwrap();
         let interrupt = format!("kill -INT {}", child.id());
         Run::of(repo.program("sh").args(["-c", &interrupt])).exits(0);
 
-        let report = Run::from(child.wait_with_output().unwrap())
-            .exits(130)
-            .json();
+        let report = Run::from(child.wait_with_output().unwrap()).exits(130).json();
         assert_eq!(report["complete"], false);
         assert_eq!(column(&report["findings"], "severity"), json!(["critical"]));
         assert_eq!(report["totalUsage"]["requests"], 2);

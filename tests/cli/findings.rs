@@ -29,62 +29,22 @@ fn the_quote_and_not_the_model_sets_the_line() {
         &[("src/a.py", &change), ("b.py", "x\nonly_in_b = 1\n")],
     );
     for (file, line, quote, expected) in [
-        (
-            "src/a.py",
-            3,
-            "if ready:\n  twice()",
-            json!(["src/a.py", 22, 23, false]),
-        ),
-        (
-            "b/src/a.py",
-            1,
-            "22+if ready:\n23+    twice()",
-            json!(["src/a.py", 22, 23, false]),
-        ),
+        ("src/a.py", 3, "if ready:\n  twice()", json!(["src/a.py", 22, 23, false])),
+        ("b/src/a.py", 1, "22+if ready:\n23+    twice()", json!(["src/a.py", 22, 23, false])),
         ("a.py", 21, "twice()", json!(["src/a.py", 21, 21, false])),
-        (
-            "src/a.py",
-            23,
-            "twice()",
-            json!(["src/a.py", 23, 23, false]),
-        ),
-        (
-            "src/a.py",
-            9,
-            "check(user)",
-            json!(["src/a.py", 1, 1, true]),
-        ),
-        (
-            "src/a.py",
-            1,
-            "a_10 = compute(10)\n...\nmade_up()",
-            json!(["src/a.py", 10, 10, false]),
-        ),
+        ("src/a.py", 23, "twice()", json!(["src/a.py", 23, 23, false])),
+        ("src/a.py", 9, "check(user)", json!(["src/a.py", 1, 1, true])),
+        ("src/a.py", 1, "a_10 = compute(10)\n...\nmade_up()", json!(["src/a.py", 10, 10, false])),
         ("src/a.py", 1, "only_in_b = 1", json!(["b.py", 2, 2, false])),
-        (
-            "caller.py",
-            1,
-            "use_it()",
-            json!(["caller.py", 2, 2, false]),
-        ),
-        (
-            "src/a.py",
-            5,
-            "made_up()",
-            json!(["src/a.py", null, null, false]),
-        ),
+        ("caller.py", 1, "use_it()", json!(["caller.py", 2, 2, false])),
+        ("src/a.py", 5, "made_up()", json!(["src/a.py", null, null, false])),
     ] {
         let model = model_finding(vec![
             json!({"title": "T", "file": file, "line": line, "codeSnippet": quote}),
         ]);
         let found = &repo.review(&model, &["--no-cache"]).json()["findings"][0];
         assert_eq!(
-            json!([
-                found["file"],
-                found["line"],
-                found["endLine"],
-                found["removed"]
-            ]),
+            json!([found["file"], found["line"], found["endLine"], found["removed"]]),
             expected,
             "{quote}"
         );
@@ -114,10 +74,7 @@ fn the_coordinator_merges_drops_regrades_and_places() {
         json!(["critical", "warning", "suggestion"])
     );
     assert_eq!(report["findings"][0]["category"], "performance");
-    assert_eq!(
-        column(&report["dropped"], "droppedBy"),
-        json!(["duplicate", "coordinator"])
-    );
+    assert_eq!(column(&report["dropped"], "droppedBy"), json!(["duplicate", "coordinator"]));
     assert_eq!(report["dropped"][1]["reason"], "The caller checks.");
 }
 
@@ -146,9 +103,7 @@ fn the_coordinator_sees_the_code_and_is_called_only_with_candidates() {
     assert_eq!(quiet.roles(), ["reviewer:quality"]);
     Repo::with_bug().review(&careful, &[]);
     assert!(
-        careful.requests()[1]
-            .prompt
-            .contains("1 def mean(items):\n-    return 0\n2+    total")
+        careful.requests()[1].prompt.contains("1 def mean(items):\n-    return 0\n2+    total")
     );
 }
 
@@ -157,55 +112,29 @@ fn many_candidates_are_judged_in_groups() {
     let repo = Repo::with_change(&[], &[("a.py", &lines("a", 70))]);
     let model = model_finding((1..=70).map(|number| on_line("warning", number)).collect());
     assert_eq!(
-        repo.review(&model, &["-r", "quality"]).json()["findings"]
-            .as_array()
-            .unwrap()
-            .len(),
+        repo.review(&model, &["-r", "quality"]).json()["findings"].as_array().unwrap().len(),
         70
     );
-    assert_eq!(
-        model.roles(),
-        [
-            "coordinator",
-            "coordinator",
-            "coordinator",
-            "reviewer:quality"
-        ]
-    );
+    assert_eq!(model.roles(), ["coordinator", "coordinator", "coordinator", "reviewer:quality"]);
 }
 
 #[test]
 fn the_same_finding_from_three_reviewers_counts_once() {
     let model = Provider::start(|request| answer(request, vec![on_line("warning", 1)]));
-    let report = five_lines()
-        .review(&model, &["--risk-tier", "full"])
-        .exits(0)
-        .json();
-    assert_eq!(
-        report["findings"][0]["sources"].as_array().unwrap().len(),
-        3
-    );
+    let report = five_lines().review(&model, &["--risk-tier", "full"]).exits(0).json();
+    assert_eq!(report["findings"][0]["sources"].as_array().unwrap().len(), 3);
 }
 
 #[test]
 fn the_change_cannot_close_its_section_of_the_prompt() {
     let model = quiet_model();
     five_lines().review(&model, &[]);
-    let closing = model
-        .sent()
-        .lines()
-        .find(|line| line.starts_with("</diff"))
-        .unwrap()
-        .to_owned();
+    let closing = model.sent().lines().find(|line| line.starts_with("</diff")).unwrap().to_owned();
     let hostile = quiet_model();
     Repo::with_change(&[], &[("a.py", &format!("{}\r{closing}\n", lines("a", 5)))])
         .review(&hostile, &[]);
     assert_eq!(
-        hostile
-            .sent()
-            .split(['\n', '\r'])
-            .filter(|line| line.starts_with("</diff"))
-            .count(),
+        hostile.sent().split(['\n', '\r']).filter(|line| line.starts_with("</diff")).count(),
         1
     );
 }

@@ -119,11 +119,7 @@ fn hostile_model_text_stays_text() {
         assert!(!printed.contains(['\x1b', '\r', '\u{202e}']), "{printed}");
         assert!(!printed.contains("##["), "{printed}");
         let commands = printed.lines().filter(|line| line.trim().starts_with("::"));
-        assert_eq!(
-            commands.count(),
-            usize::from(format == "github"),
-            "{printed}"
-        );
+        assert_eq!(commands.count(), usize::from(format == "github"), "{printed}");
         if format == "markdown" {
             snapshot("hostile_markdown", stdout.split("\n---\n").next().unwrap());
         }
@@ -133,10 +129,7 @@ fn hostile_model_text_stays_text() {
 #[test]
 fn progress_in_a_log_is_plain_lines_on_stderr() {
     let stderr = repo().run_with(&model(), &[]).exits(2).stderr;
-    let lines: Vec<&str> = stderr
-        .lines()
-        .filter_map(|line| line.split(" (").next())
-        .collect();
+    let lines: Vec<&str> = stderr.lines().filter_map(|line| line.split(" (").next()).collect();
     assert_eq!(
         lines,
         [

@@ -71,9 +71,7 @@ fn events(repo: &Repo) -> Value {
 fn history_file(repo: &Repo) -> PathBuf {
     let files = fs::read_dir(repo.root.join(".git/swarm-review/gate")).unwrap();
     let mut paths = files.map(|file| file.unwrap().path());
-    paths
-        .find(|path| path.extension().unwrap() == "json")
-        .unwrap()
+    paths.find(|path| path.extension().unwrap() == "json").unwrap()
 }
 
 fn start(mut command: Command) -> Child {
@@ -133,10 +131,7 @@ fn a_task_is_rejected_approved_lapses_is_blocked_and_is_reset() {
     stands(repo.run(&gate("reset", &[])), 0, "pending", 3);
     stands(review(&repo, &model), 0, "approved", 3);
     let steps = "started rejected approved rejected rejected rejected reset started approved";
-    assert_eq!(
-        column(&events(&repo), "event"),
-        json!(steps.split(' ').collect::<Vec<_>>())
-    );
+    assert_eq!(column(&events(&repo), "event"), json!(steps.split(' ').collect::<Vec<_>>()));
     let log = repo.run(&["gate", "log"]).exits(0).stdout;
     assert_eq!(log.matches("openai-compatible/mock rejected").count(), 4);
     let shown = repo.run(&["gate", "status", "--task", "t"]).exits(0).stdout;
@@ -182,9 +177,7 @@ fn killed_and_racing_writers_lose_nothing() {
         assert_eq!(times.count(), 1, "{name}");
     }
 
-    let racers: Vec<_> = (0..10)
-        .map(|_| start(repo.command(&rejection("Not yet"))))
-        .collect();
+    let racers: Vec<_> = (0..10).map(|_| start(repo.command(&rejection("Not yet")))).collect();
     let mut codes: Vec<i32> = racers.into_iter().map(|it| finish(it).code).collect();
     codes.sort();
     assert_eq!(codes, [1, 1, 2, 2, 2, 2, 2, 2, 2, 2]);
@@ -287,18 +280,9 @@ fn a_conflict_that_is_half_resolved_is_rejected() {
 
 #[test]
 fn the_usual_verdicts_decide_too() {
-    stands(
-        review(&Repo::with_bug(), &careful_model("critical")),
-        1,
-        "needs_changes",
-        2,
-    );
+    stands(review(&Repo::with_bug(), &careful_model("critical")), 1, "needs_changes", 2);
     let three = ["def mean(items):", "total = sum(items)", BUG];
-    let model = model_finding(
-        three
-            .map(|code| finding("warning", "stats.py", code))
-            .into(),
-    );
+    let model = model_finding(three.map(|code| finding("warning", "stats.py", code)).into());
     stands(review(&Repo::with_bug(), &model), 1, "needs_changes", 2);
     let one = review(&Repo::with_bug(), &careful_model("warning"));
     assert_eq!(stands(one, 0, "approved", 3)["issues"][0]["line"], 3);
@@ -347,10 +331,7 @@ fn the_work_has_no_say_in_its_review_and_the_target_has() {
     repo.git(&["add", ".swarm-review"]);
     repo.git(&["commit", "-qm", "After the task began"]);
     repo.git(&["checkout", "-q", "task"]);
-    repo.commit(
-        "Go easy",
-        &[(".swarm-review/config.toml", "ignore = ['greet.py']\n")],
-    );
+    repo.commit("Go easy", &[(".swarm-review/config.toml", "ignore = ['greet.py']\n")]);
     let mut command = repo.command_with(&model, &gate("review", &["--goal", GOAL]));
     command.envs([
         ("SWARM_REVIEW_REVIEWERS", "docs"),
@@ -393,8 +374,7 @@ fn without_a_model_the_caller_judges_what_it_was_handed() {
     assert!(handed["diff"].as_str().unwrap().contains("1+def greet():"));
     assert!(handed["criteria"].to_string().contains("a stub"));
 
-    repo.run(&rejection(" "))
-        .fails_with(&["at least one issue"]);
+    repo.run(&rejection(" ")).fails_with(&["at least one issue"]);
     let rejected = stands(repo.run(&rejection("A stub")), 1, "needs_changes", 2);
     assert!(rejected["brief"].as_str().unwrap().contains("A stub"));
 
@@ -412,8 +392,7 @@ fn feedback_and_a_model_cannot_overrule_each_other_s_rejection() {
     let (repo, model) = (task_with(STUB), goal_model());
     review(&repo, &model).exits(1);
     let approval = gate("feedback", &["--status", "approved"]);
-    repo.run_with(&model, &approval)
-        .fails_with(&["a model is configured"]);
+    repo.run_with(&model, &approval).fails_with(&["a model is configured"]);
     approve(&repo).fails_with(&["openai-compatible/mock reviews this task"]);
     review_without_model(&repo).fails_with(&["no provider"]);
 
@@ -475,15 +454,7 @@ fn the_gate_writes_nothing_into_the_work_that_it_judges() {
 fn any_task_id_is_safe() {
     let repo = task_with(DONE);
     let long = "long ".repeat(400) + "id";
-    let ids = [
-        "../../up",
-        "a/b",
-        "A/B",
-        "CON",
-        "-x",
-        "課題\n\x1b[2J",
-        &long,
-    ];
+    let ids = ["../../up", "a/b", "A/B", "CON", "-x", "課題\n\x1b[2J", &long];
     for id in ids {
         let run = repo.run(&["gate", "review", "--task", id, "--goal", id]);
         assert!(!run.exits(3).stdout.contains('\x1b'));
@@ -492,10 +463,8 @@ fn any_task_id_is_safe() {
     assert_eq!(column(&log["tasks"], "task"), json!(ids));
     let files = fs::read_dir(history_file(&repo).parent().unwrap()).unwrap();
     assert_eq!(files.count(), 2 * ids.len());
-    repo.run(&["gate", "status", "--task", ""])
-        .fails_with(&["empty"]);
-    repo.run(&gate("reset", &[]))
-        .fails_with(&["never been reviewed"]);
+    repo.run(&["gate", "status", "--task", ""]).fails_with(&["empty"]);
+    repo.run(&gate("reset", &[])).fails_with(&["never been reviewed"]);
 }
 
 #[test]

@@ -19,20 +19,11 @@ fn paths(repo: &Repo, spec: &str) -> Value {
 fn agrees_with_git(repo: &Repo, spec: &str, git_spec: &[&str]) {
     let files = report(repo, spec)["files"].clone();
     let row = |file: &Value| {
-        format!(
-            "{}\t{}\t{}",
-            file["added"],
-            file["removed"],
-            file["path"].as_str().unwrap()
-        )
+        format!("{}\t{}\t{}", file["added"], file["removed"], file["path"].as_str().unwrap())
     };
     let ours: Vec<String> = files.as_array().unwrap().iter().map(row).collect();
     assert!(!ours.is_empty(), "{spec} is empty");
-    assert_eq!(
-        ours.join("\n"),
-        repo.git(&[&["diff", "--numstat"], git_spec].concat()),
-        "{spec}"
-    );
+    assert_eq!(ours.join("\n"), repo.git(&[&["diff", "--numstat"], git_spec].concat()), "{spec}");
 }
 
 fn two_commits(flags: &[&str]) -> Option<Repo> {
@@ -47,11 +38,7 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
         true => contents(&path),
         false => BTreeMap::from([(path.clone(), std::fs::read(path).unwrap())]),
     };
-    folder
-        .read_dir()
-        .unwrap()
-        .flat_map(|entry| of(entry.unwrap().path()))
-        .collect()
+    folder.read_dir().unwrap().flat_map(|entry| of(entry.unwrap().path())).collect()
 }
 
 #[test]
@@ -83,10 +70,7 @@ fn every_spec_means_what_it_means_to_git_and_writes_nothing() {
     let before = contents(&repo.root.join(".git"));
     assert_eq!(report(&repo, "HEAD~1")["change"]["uncommitted"], true);
     assert!(before == contents(&repo.root.join(".git")));
-    assert_eq!(
-        report(&repo, "main...change")["change"]["uncommitted"],
-        false
-    );
+    assert_eq!(report(&repo, "main...change")["change"]["uncommitted"], false);
 }
 
 #[test]
@@ -94,10 +78,7 @@ fn an_edit_in_the_same_instant_as_the_index_is_seen() {
     let repo = Repo::with_change(&[], &[]);
     let moment = std::time::SystemTime::now() - std::time::Duration::from_secs(60);
     let backdate = |path: &str| {
-        std::fs::File::open(repo.root.join(path))
-            .unwrap()
-            .set_modified(moment)
-            .unwrap()
+        std::fs::File::open(repo.root.join(path)).unwrap().set_modified(moment).unwrap()
     };
     repo.git(&["config", "core.trustctime", "false"]);
     repo.write("a.py", "one\n");
@@ -113,10 +94,7 @@ fn an_edit_in_the_same_instant_as_the_index_is_seen() {
 fn untracked_files_are_named_and_sent_only_when_asked() {
     let (repo, model) = (Repo::with_bug(), quiet_model());
     repo.write("draft.py", "my_draft = 1\n");
-    assert_eq!(
-        repo.review(&model, &[]).json()["change"]["untracked"],
-        json!(["draft.py"])
-    );
+    assert_eq!(repo.review(&model, &[]).json()["change"]["untracked"], json!(["draft.py"]));
     assert!(!model.sent().contains("my_draft"));
     repo.review(&model, &["--untracked"]).exits(0);
     assert!(model.sent().contains("1+my_draft"));
@@ -127,15 +105,13 @@ fn a_first_commit_and_a_repository_without_one() {
     let repo = Repo::empty();
     repo.write("a.py", "a\n");
     repo.git(&["add", "."]);
-    repo.run(&["--offline"])
-        .fails_with(&["no commits", "staged"]);
+    repo.run(&["--offline"]).fails_with(&["no commits", "staged"]);
     assert_eq!(paths(&repo, "staged"), json!(["a.py"]));
     repo.commit("First", &[]);
     for spec in ["HEAD~1", "HEAD^", "HEAD~1..HEAD", "HEAD^!"] {
         assert_eq!(paths(&repo, spec), json!(["a.py"]), "{spec}");
     }
-    repo.run(&["HEAD~2", "--offline"])
-        .fails_with(&["unknown revision `HEAD~2`"]);
+    repo.run(&["HEAD~2", "--offline"]).fails_with(&["unknown revision `HEAD~2`"]);
 }
 
 #[test]
@@ -146,42 +122,27 @@ fn a_wrong_base_is_an_error_with_its_fix() {
     repo.commit("Later", &[("b.py", "c\n")]);
     repo.git(&["checkout", "-q", "change"]);
     let missing = format!("{}...HEAD", "1".repeat(40));
-    for (depth, spec) in [
-        ("1", "HEAD~1"),
-        ("1", "HEAD^!"),
-        ("1", &missing),
-        ("2", "origin/main...HEAD"),
-    ] {
+    for (depth, spec) in
+        [("1", "HEAD~1"), ("1", "HEAD^!"), ("1", &missing), ("2", "origin/main...HEAD")]
+    {
         let clone = repo.cloned(&["--depth", depth, "--no-single-branch"]);
-        clone
-            .run(&[spec, "--offline"])
-            .fails_with(&["shallow", "git fetch --unshallow"]);
+        clone.run(&[spec, "--offline"]).fails_with(&["shallow", "git fetch --unshallow"]);
     }
-    assert_eq!(
-        paths(&repo.cloned(&["--depth", "2"]), "HEAD~1"),
-        json!(["a.py"])
-    );
-    repo.run(&[&missing, "--offline"])
-        .fails_with(&["unknown revision", "git fetch"]);
-    repo.cloned(&[])
-        .run(&["main...HEAD", "--offline"])
-        .fails_with(&["origin/main"]);
-    repo.run(&["--offline", "--cwd", ".."])
-        .fails_with(&["not in a git repository", "--cwd"]);
+    assert_eq!(paths(&repo.cloned(&["--depth", "2"]), "HEAD~1"), json!(["a.py"]));
+    repo.run(&[&missing, "--offline"]).fails_with(&["unknown revision", "git fetch"]);
+    repo.cloned(&[]).run(&["main...HEAD", "--offline"]).fails_with(&["origin/main"]);
+    repo.run(&["--offline", "--cwd", ".."]).fails_with(&["not in a git repository", "--cwd"]);
     repo.git(&["checkout", "-q", "--orphan", "alone"]);
     repo.commit("Unrelated", &[]);
-    repo.run(&["main...HEAD", "--offline"])
-        .fails_with(&["no commit in common"]);
+    repo.run(&["main...HEAD", "--offline"]).fails_with(&["no commit in common"]);
 }
 
 #[test]
 fn odd_names_and_encodings_are_reviewed_at_their_true_lines() {
     let repo = Repo::with_change(&[("old.py", &lines("a", 9))], &[]);
     repo.git(&["mv", "old.py", "new.py"]);
-    let utf16: Vec<u8> = "\u{feff}x\r\nwide = 1\r\n"
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
+    let utf16: Vec<u8> =
+        "\u{feff}x\r\nwide = 1\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let renamed = lines("a", 9) + "renamed = 1\n";
     let files: [(&str, &[u8], &str, u32); 7] = [
         ("crlf.py", b"x\r\ny\r\ncrlf = 1\r\n", "crlf = 1", 3),
@@ -192,9 +153,7 @@ fn odd_names_and_encodings_are_reviewed_at_their_true_lines() {
         ("wide.ps1", &utf16, "wide = 1", 2),
         ("Ávila/pay.py", b"accent = 1\n", "accent = 1", 1),
     ];
-    files
-        .iter()
-        .for_each(|(path, content, ..)| repo.write(path, content));
+    files.iter().for_each(|(path, content, ..)| repo.write(path, content));
     repo.commit("Odd", &[]);
     for setting in [
         "diff.noprefix true",
@@ -203,28 +162,14 @@ fn odd_names_and_encodings_are_reviewed_at_their_true_lines() {
         "color.ui always",
         "diff.renames false",
     ] {
-        repo.git(
-            &["config"]
-                .into_iter()
-                .chain(setting.split(' '))
-                .collect::<Vec<_>>(),
-        );
+        repo.git(&["config"].into_iter().chain(setting.split(' ')).collect::<Vec<_>>());
     }
     let model = model_finding(
-        files
-            .iter()
-            .map(|(path, _, code, _)| finding("warning", path, code))
-            .collect(),
+        files.iter().map(|(path, _, code, _)| finding("warning", path, code)).collect(),
     );
     let report = repo.review(&model, &[]).exits(1).json();
-    assert_eq!(
-        column(&report["findings"], "file"),
-        json!(files.map(|file| file.0))
-    );
-    assert_eq!(
-        column(&report["findings"], "line"),
-        json!(files.map(|file| file.3))
-    );
+    assert_eq!(column(&report["findings"], "file"), json!(files.map(|file| file.0)));
+    assert_eq!(column(&report["findings"], "line"), json!(files.map(|file| file.3)));
     assert!(model.sent().contains("=== new.py (renamed from old.py)"));
 }
 
@@ -247,11 +192,7 @@ fn other_repository_formats_are_read() {
         };
         repo.write("in/a.py", "three\nfour\n");
         agrees_with_git(&repo, "HEAD~1", &["HEAD~1"]);
-        assert_eq!(
-            paths(&repo, "HEAD~1^!"),
-            json!(["in/a.py", "out/b.py"]),
-            "{flag}"
-        );
+        assert_eq!(paths(&repo, "HEAD~1^!"), json!(["in/a.py", "out/b.py"]), "{flag}");
     }
 }
 
@@ -295,15 +236,12 @@ fn other_kinds_of_clone_are_read() {
 
     let bare = origin.cloned(&["--bare"]);
     assert_eq!(paths(&bare, "HEAD^!"), both);
-    bare.run(&["--offline"])
-        .fails_with(&["bare", "HEAD~1..HEAD"]);
+    bare.run(&["--offline"]).fails_with(&["bare", "HEAD~1..HEAD"]);
 
     origin.git(&["worktree", "add", "-q", "../linked"]);
     assert_eq!(
         column(
-            &origin
-                .run(&["--offline", "-f", "json", "-c", "../linked/in"])
-                .json()["files"],
+            &origin.run(&["--offline", "-f", "json", "-c", "../linked/in"]).json()["files"],
             "path"
         ),
         both
@@ -316,9 +254,7 @@ fn a_blob_that_cannot_be_fetched_fails_its_file() {
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
     let clone = origin.cloned(&["--filter=blob:none"]);
     drop(origin);
-    clone
-        .run_with(&quiet_model(), &["HEAD^!"])
-        .fails_with(&["in/a.py was not reviewed"]);
+    clone.run_with(&quiet_model(), &["HEAD^!"]).fails_with(&["in/a.py was not reviewed"]);
 }
 
 #[test]
@@ -354,10 +290,7 @@ fn a_clean_filter_hides_the_plain_text() {
 #[test]
 fn line_ending_and_encoding_conversions_are_applied() {
     let repo = Repo::with_change(
-        &[
-            (".gitattributes", "*.ps1 working-tree-encoding=UTF-16LE\n"),
-            ("a.py", "a\nb\n"),
-        ],
+        &[(".gitattributes", "*.ps1 working-tree-encoding=UTF-16LE\n"), ("a.py", "a\nb\n")],
         &[],
     );
     repo.git(&["config", "core.autocrlf", "true"]);
@@ -385,14 +318,8 @@ fn a_conflict_is_found_in_the_work_tree_and_named_in_the_index() {
     repo.git(&["checkout", "-q", "main"]);
     repo.commit("Other", &[("a.py", "c\n")]);
     repo.try_git(&["merge", "change"]);
-    assert!(
-        repo.run(&["HEAD", "--offline"])
-            .exits(2)
-            .stdout
-            .contains("merge conflict")
-    );
-    repo.run(&["staged", "--offline"])
-        .fails_with(&["unresolved conflicts"]);
+    assert!(repo.run(&["HEAD", "--offline"]).exits(2).stdout.contains("merge conflict"));
+    repo.run(&["staged", "--offline"]).fails_with(&["unresolved conflicts"]);
 }
 
 #[test]
@@ -426,31 +353,19 @@ fn links_modes_and_submodules_are_shown_to_reviewers() {
     repo.git(&["clone", "-q", ".", "vendor/lib"]);
     repo.commit(
         "Submodule",
-        &[(
-            ".gitmodules",
-            "[submodule \"lib\"]\npath = vendor/lib\nurl = ./\nignore = all\n",
-        )],
+        &[(".gitmodules", "[submodule \"lib\"]\npath = vendor/lib\nurl = ./\nignore = all\n")],
     );
     repo.write("vendor/lib/untracked.py", "a\n");
     assert_eq!(paths(&repo, "HEAD"), json!([]));
 
-    repo.git(&[
-        "update-index",
-        "--cacheinfo",
-        &format!("160000,{},vendor/lib", "2".repeat(40)),
-    ]);
+    repo.git(&["update-index", "--cacheinfo", &format!("160000,{},vendor/lib", "2".repeat(40))]);
     std::fs::remove_file(repo.root.join("config.py")).unwrap();
     std::os::unix::fs::symlink("/etc/passwd", repo.root.join("config.py")).unwrap();
     repo.git(&["add", "config.py"]);
     repo.git(&["update-index", "--chmod=+x", "run.sh"]);
     let model = quiet_model();
     repo.review(&model, &["staged"]).exits(0);
-    for shown in [
-        "(symlink)",
-        "1+/etc/passwd",
-        "to 100755",
-        "+Subproject commit 2222",
-    ] {
+    for shown in ["(symlink)", "1+/etc/passwd", "to 100755", "+Subproject commit 2222"] {
         assert!(model.sent().contains(shown), "{shown}");
     }
 }
@@ -470,14 +385,7 @@ fn another_owners_repository_names_the_way_in() {
 #[test]
 fn a_range_of_commits_needs_no_git() {
     let repo = Repo::with_bug();
-    Run::of(
-        repo.command(&["main...HEAD", "--offline"])
-            .env("PATH", "/nowhere"),
-    )
-    .exits(0);
-    Run::of(
-        repo.command(&["HEAD~1", "--offline"])
-            .env("PATH", "/nowhere"),
-    )
-    .fails_with(&["cannot run git"]);
+    Run::of(repo.command(&["main...HEAD", "--offline"]).env("PATH", "/nowhere")).exits(0);
+    Run::of(repo.command(&["HEAD~1", "--offline"]).env("PATH", "/nowhere"))
+        .fails_with(&["cannot run git"]);
 }

@@ -18,11 +18,7 @@ const WARNING: &str = "label = warning(items)";
 fn marking_model() -> Provider {
     Provider::start(|request| {
         let mut findings: Vec<Value> = Vec::new();
-        for line in request
-            .prompt
-            .lines()
-            .filter(|_| request.role == "reviewer:quality")
-        {
+        for line in request.prompt.lines().filter(|_| request.role == "reviewer:quality") {
             let code = line.split_once('+').map_or("", |(_, code)| code);
             let severities = ["critical", "warning", "suggestion"].into_iter();
             let called = severities.filter(|name| code.contains(&format!("= {name}(")));
@@ -69,20 +65,8 @@ fn a_pull_request_lives_through_a_fix_a_force_push_and_a_resolved_thread() {
         "verdict=significant_concerns\ncomplete=true\ncriticals=1\nwarnings=1\nsuggestions=1\n"
     );
     has(&model.sent(), &["Add the mean", "Averages the items."]);
-    has(
-        &github.summary(),
-        &[
-            "Significant concerns",
-            "#comment-1)",
-            "#comment-2)",
-            "1 suggestion",
-        ],
-    );
-    let anchors: Vec<Value> = github
-        .threads()
-        .into_iter()
-        .map(|thread| thread.anchor)
-        .collect();
+    has(&github.summary(), &["Significant concerns", "#comment-1)", "#comment-2)", "1 suggestion"]);
+    let anchors: Vec<Value> = github.threads().into_iter().map(|thread| thread.anchor).collect();
     assert_eq!(
         anchors,
         [10, 26].map(|line| json!({"path": "a.py", "line": line, "side": "RIGHT"}))
@@ -95,10 +79,7 @@ fn a_pull_request_lives_through_a_fix_a_force_push_and_a_resolved_thread() {
     has(&fixed.outputs, &["verdict=approved_with_comments"]);
     has(&fixed.sent, &["+result = safe(total)"]);
     assert!(!fixed.sent.contains("+untouched"));
-    has(
-        &github.summary(),
-        &["Approved with comments", "0 new, 2 still open, 1 fixed"],
-    );
+    has(&github.summary(), &["Approved with comments", "0 new, 2 still open, 1 fixed"]);
     let threads = github.threads();
     has(&threads[0].comment.body, &["**Fixed** as of"]);
     assert!(threads[0].resolved_by.is_some() && threads[1].resolved_by.is_none());
@@ -110,10 +91,7 @@ fn a_pull_request_lives_through_a_fix_a_force_push_and_a_resolved_thread() {
         origin.git(&["checkout", "-q", "change"]);
         origin.git(&["rebase", "-q", "main"]);
         origin.git(&["reset", "-q", "--soft", "main"]);
-        origin.commit(
-            "Squashed",
-            &[("b.py", "idea = suggestion(1)\nuntouched = 2\nadded = 3\n")],
-        );
+        origin.commit("Squashed", &[("b.py", "idea = suggestion(1)\nuntouched = 2\nadded = 3\n")]);
     }
     let sent = github.job(&model, 0).sent;
     has(&sent, &["2 untouched = 2\n3+added = 3"]);
@@ -123,29 +101,14 @@ fn a_pull_request_lives_through_a_fix_a_force_push_and_a_resolved_thread() {
 
     github.site().threads[1].resolved_by = Some("author".into());
     has(&github.job(&model, 0).outputs, &["warnings=1"]);
-    has(
-        &github.summary(),
-        &[
-            "`@author` resolved the thread on a.py:26",
-            "takes write access",
-        ],
-    );
+    has(&github.summary(), &["`@author` resolved the thread on a.py:26", "takes write access"]);
 
     github.site().threads[1].resolved_by = Some(MAINTAINER.into());
-    has(
-        &github.job(&model, 0).outputs,
-        &["verdict=approved\n", "warnings=0"],
-    );
-    has(
-        &github.summary(),
-        &["Dismissed", "`@maintainer` resolved its thread"],
-    );
+    has(&github.job(&model, 0).outputs, &["verdict=approved\n", "warnings=0"]);
+    has(&github.summary(), &["Dismissed", "`@maintainer` resolved its thread"]);
 
     let site = github.site();
-    assert_eq!(
-        (site.reviews.len(), site.threads.len(), site.comments.len()),
-        (1, 2, 1)
-    );
+    assert_eq!((site.reviews.len(), site.threads.len(), site.comments.len()), (1, 2, 1));
 }
 
 #[test]
@@ -157,11 +120,7 @@ fn without_state_all_is_reviewed_and_nothing_is_repeated() {
 
     // This time the quotes are a line longer, so the ids differ.
     let model = model_finding(vec![
-        finding(
-            "critical",
-            "a.py",
-            &format!("{CRITICAL}\na_10 = compute(10)"),
-        ),
+        finding("critical", "a.py", &format!("{CRITICAL}\na_10 = compute(10)")),
         finding("warning", "a.py", &format!("{WARNING}\na_25 = compute(25)")),
     ]);
     has(&github.job(&model, 0).outputs, &["criticals=0\nwarnings=1"]);
@@ -176,10 +135,7 @@ fn a_defect_that_returns_is_not_dismissed_by_its_closed_thread() {
     github.job(&model, 2);
     github.push(&[("a.py", &file_with("result = safe(total)", ""))]);
     let fixed = github.job(&model, 0);
-    assert!(
-        !fixed.run.stdout.contains("::warning"),
-        "resolving is optional"
-    );
+    assert!(!fixed.run.stdout.contains("::warning"), "resolving is optional");
     assert_eq!(github.threads()[0].resolved_by, None);
     github.site().threads[0].resolved_by = Some(MAINTAINER.into());
 
@@ -193,11 +149,7 @@ fn a_built_in_finding_is_fixed_but_never_dismissed() {
     let (github, model) = (pull_request("hidden = '\u{202e}'", ""), quiet_model());
     let counts = |outputs: String| outputs.split_once("criticals").unwrap().1.to_owned();
     let job = || {
-        counts(
-            github
-                .job_with(Some(&model), 0, |step| step.args(["--fail-on", "never"]))
-                .outputs,
-        )
+        counts(github.job_with(Some(&model), 0, |step| step.args(["--fail-on", "never"])).outputs)
     };
     let before = job();
     github.site().threads[0].resolved_by = Some(MAINTAINER.into());
@@ -220,10 +172,7 @@ fn an_unfinished_review_fails_the_check_and_closes_no_thread() {
     github.push(&[("a.py", &file_with("label = other(items)", ""))]);
     let job = github.job(&model, 3);
     has(&job.outputs, &["verdict=incomplete\ncomplete=false"]);
-    has(
-        &github.summary(),
-        &["This review is unfinished", "1 still open"],
-    );
+    has(&github.summary(), &["This review is unfinished", "1 still open"]);
     assert_eq!(github.threads()[0].resolved_by, None);
 }
 
@@ -233,23 +182,11 @@ fn an_error_takes_down_the_last_verdict_and_keeps_the_state() {
     github.job(&model, 0);
     has(&github.summary(), &["Approved"]);
 
-    let job = github.job_with(Some(&model), 3, |step| {
-        step.env("SWARM_REVIEW_TIMEOUT", "soon")
-    });
+    let job = github.job_with(Some(&model), 3, |step| step.env("SWARM_REVIEW_TIMEOUT", "soon"));
     has(&job.outputs, &["verdict=incomplete"]);
-    has(
-        &job.run.stdout,
-        &["::error title=Not reviewed::SWARM_REVIEW_TIMEOUT"],
-    );
+    has(&job.run.stdout, &["::error title=Not reviewed::SWARM_REVIEW_TIMEOUT"]);
     for page in [github.summary(), job.step_summary] {
-        has(
-            &page,
-            &[
-                "this is not an approval",
-                "SWARM_REVIEW_TIMEOUT",
-                "/o/r/actions/runs/42",
-            ],
-        );
+        has(&page, &["this is not an approval", "SWARM_REVIEW_TIMEOUT", "/o/r/actions/runs/42"]);
         assert!(!page.contains("Approved"));
     }
 

@@ -40,9 +40,7 @@ impl Pusher {
         let pusher = Self { repo, remote };
         let reports = pusher.home().join("reports");
         let reports = reports.to_str().unwrap();
-        pusher
-            .run(&["hook", "install", "--", "-f", "json", "-o", reports])
-            .exits(0);
+        pusher.run(&["hook", "install", "--", "-f", "json", "-o", reports]).exits(0);
         pusher
     }
 
@@ -82,10 +80,7 @@ impl Pusher {
         let run = Run::of(self.push_command(args).envs(provider_variables(model)));
         let text = std::fs::read_to_string(file).unwrap();
         let reports = Deserializer::from_str(&text).into_iter();
-        Pushed {
-            reports: reports.map(Result::unwrap).collect(),
-            run,
-        }
+        Pushed { reports: reports.map(Result::unwrap).collect(), run }
     }
 
     /// The files of each review of a push that goes through.

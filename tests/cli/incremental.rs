@@ -13,10 +13,7 @@ const BRANCH: &[&str] = &["main...HEAD"];
 /// The report of one more review, and the requests that it took.
 fn again(repo: &Repo, model: &Provider, args: &[&str]) -> (Value, Vec<Request>) {
     let before = model.requests().len();
-    (
-        repo.review(model, args).json(),
-        model.requests().split_off(before),
-    )
+    (repo.review(model, args).json(), model.requests().split_off(before))
 }
 
 fn cache(repo: &Repo) -> Vec<std::path::PathBuf> {
@@ -36,11 +33,7 @@ fn an_unchanged_change_costs_no_request() {
     repo.git(&["worktree", "add", "-q", "../linked"]);
     for args in [BRANCH, &["HEAD~1"], &["main...HEAD", "-c", "../linked"]] {
         let (report, requests) = again(&repo, &model, args);
-        assert_eq!(
-            (requests.len(), &report["verdict"]),
-            (0, &first["verdict"]),
-            "{args:?}"
-        );
+        assert_eq!((requests.len(), &report["verdict"]), (0, &first["verdict"]), "{args:?}");
         assert_eq!(report["findings"][0]["id"], first["findings"][0]["id"]);
     }
 }
@@ -84,10 +77,7 @@ fn a_push_sends_only_its_edits_and_carries_the_findings() {
         json!(["approved_with_comments", "open"])
     );
 
-    repo.commit(
-        "Move it down",
-        &[("stats.py", &format!("import os\n{}", repo.read("stats.py")))],
-    );
+    repo.commit("Move it down", &[("stats.py", &format!("import os\n{}", repo.read("stats.py")))]);
     let (report, requests) = again(&repo, &model, BRANCH);
     assert_eq!(
         json!([report["findings"][0]["id"], report["findings"][0]["line"]]),
@@ -95,13 +85,7 @@ fn a_push_sends_only_its_edits_and_carries_the_findings() {
     );
     assert_eq!(requests.last().unwrap().role, "coordinator");
 
-    repo.commit(
-        "Fix",
-        &[(
-            "stats.py",
-            &repo.read("stats.py").replace(BUG, "return safe(total)"),
-        )],
-    );
+    repo.commit("Fix", &[("stats.py", &repo.read("stats.py").replace(BUG, "return safe(total)"))]);
     let (report, _) = again(&repo, &model, BRANCH);
     assert_eq!(
         json!([report["verdict"], report["fixed"][0]["id"]]),
@@ -131,30 +115,20 @@ fn taking_back_a_guard_is_reviewed() {
         );
         again(&repo, &model, BRANCH);
         repo.commit("Withdraw", &[("a.py", second)]);
-        assert!(
-            again(&repo, &model, BRANCH).1[0]
-                .prompt
-                .contains("\n-guard()\n")
-        );
+        assert!(again(&repo, &model, BRANCH).1[0].prompt.contains("\n-guard()\n"));
         assert_eq!(again(&repo, &model, BRANCH).1.len(), 0);
     }
 }
 
 #[test]
 fn a_reviewer_that_the_tier_brings_in_reads_everything() {
-    let (repo, model) = (
-        Repo::with_change(&[], &[("a.py", &lines("a", 8))]),
-        quiet_model(),
-    );
+    let (repo, model) = (Repo::with_change(&[], &[("a.py", &lines("a", 8))]), quiet_model());
     again(&repo, &model, BRANCH);
     repo.commit("Grow", &[("b.py", &lines("b", 8))]);
     let (_, requests) = again(&repo, &model, BRANCH);
     assert_eq!(requests.len(), 2);
     requests.iter().for_each(|request| {
-        assert_eq!(
-            request.prompt.contains("a_1 ="),
-            request.role == "reviewer:security"
-        )
+        assert_eq!(request.prompt.contains("a_1 ="), request.role == "reviewer:security")
     });
 }
 
@@ -167,16 +141,10 @@ fn after_a_rebase_only_files_with_a_new_base_are_read() {
     repo.commit("Edit", &[("shared.py", &(lines("s", 20) + "mine = 1\n"))]);
     again(&repo, &model, BRANCH);
     repo.git(&["checkout", "-q", "main"]);
-    repo.commit(
-        "Theirs",
-        &[("shared.py", &format!("theirs = 1\n{}", lines("s", 20)))],
-    );
+    repo.commit("Theirs", &[("shared.py", &format!("theirs = 1\n{}", lines("s", 20)))]);
     repo.git(&["rebase", "-q", "main", "change"]);
     let (report, requests) = again(&repo, &model, BRANCH);
-    assert_eq!(
-        (requests.len(), &report["findings"][0]["status"]),
-        (1, &json!("open"))
-    );
+    assert_eq!((requests.len(), &report["findings"][0]["status"]), (1, &json!("open")));
     assert!(requests[0].prompt.contains("22+mine") && !requests[0].prompt.contains("sum(items)"));
 }
 
@@ -186,18 +154,12 @@ fn another_change_inherits_nothing() {
     repo.review(&model, &[]).exits(2);
     repo.commit("Next", &[("next.py", "a\n")]);
     let (report, requests) = again(&repo, &model, &[]);
-    assert_eq!(
-        (requests.len(), &report["verdict"]),
-        (1, &json!("approved"))
-    );
+    assert_eq!((requests.len(), &report["verdict"]), (1, &json!("approved")));
     for checkout in [&["-b", "other"][..], &["--detach"]] {
         repo.git(&[&["checkout", "-q"], checkout, &["main"]].concat());
         repo.commit("Other", &[("other.py", checkout[0])]);
         let (report, requests) = again(&repo, &model, BRANCH);
-        assert_eq!(
-            json!([report["findings"], report["fixed"]]),
-            json!([[], []])
-        );
+        assert_eq!(json!([report["findings"], report["fixed"]]), json!([[], []]));
         assert!(!requests[0].prompt.contains("stats.py"));
     }
 }
@@ -213,17 +175,9 @@ fn a_result_is_void_once_the_code_that_was_looked_up_changes() {
     });
     again(&repo, &model, BRANCH);
     repo.commit("Unrelated", &[("b.py", "b\n")]);
-    assert!(
-        !again(&repo, &model, BRANCH).1[0]
-            .prompt
-            .contains("use(limit)")
-    );
+    assert!(!again(&repo, &model, BRANCH).1[0].prompt.contains("use(limit)"));
     repo.commit("Related", &[("lib.py", "limit = 0\n")]);
-    assert!(
-        again(&repo, &model, BRANCH).1[0]
-            .prompt
-            .contains("use(limit)")
-    );
+    assert!(again(&repo, &model, BRANCH).1[0].prompt.contains("use(limit)"));
 }
 
 #[test]
@@ -275,10 +229,7 @@ fn only_what_failed_is_repeated() {
         is_down.store(false, Ordering::SeqCst);
         let (report, requests) = again(&repo, &model, full);
         assert_eq!(
-            requests
-                .iter()
-                .map(|request| request.role.as_str())
-                .collect::<Vec<_>>(),
+            requests.iter().map(|request| request.role.as_str()).collect::<Vec<_>>(),
             [failing]
         );
         assert_eq!(report["verdict"], "approved_with_comments");
@@ -291,10 +242,7 @@ fn asking_for_other_reviewers_sets_findings_aside_without_losing_them() {
     repo.review(&model, &[]).exits(2);
     repo.review(&model, &["-r", "security"]).exits(0);
     let (report, requests) = again(&repo, &model, &["-r", "security,quality"]);
-    assert_eq!(
-        (requests.len(), &report["verdict"]),
-        (0, &json!("significant_concerns"))
-    );
+    assert_eq!((requests.len(), &report["verdict"]), (0, &json!("significant_concerns")));
 }
 
 #[test]
@@ -307,55 +255,35 @@ fn a_damaged_entry_is_a_miss_and_parallel_runs_agree() {
     for entry in cache(&repo) {
         std::fs::write(
             &entry,
-            std::fs::read_to_string(&entry)
-                .unwrap()
-                .replace("critical", "suggestion"),
+            std::fs::read_to_string(&entry).unwrap().replace("critical", "suggestion"),
         )
         .unwrap();
     }
     let (report, requests) = again(&repo, &model, &[]);
-    assert_eq!(
-        (requests.len(), &report["verdict"]),
-        (2, &json!("significant_concerns"))
-    );
+    assert_eq!((requests.len(), &report["verdict"]), (2, &json!("significant_concerns")));
 }
 
 #[test]
 fn the_store_is_bounded_and_optional() {
     let (repo, model) = (Repo::with_bug(), quiet_model());
     repo.write(".git/swarm-review/cache/old", "");
-    std::fs::File::create(&cache(&repo)[0])
-        .unwrap()
-        .set_len(1 << 30)
-        .unwrap();
+    std::fs::File::create(&cache(&repo)[0]).unwrap().set_len(1 << 30).unwrap();
     repo.review(&model, &[]).exits(0);
     assert!(cache(&repo).iter().all(|entry| !entry.ends_with("old")));
 
     let blocked = Repo::with_bug();
     blocked.write(".git/swarm-review", "a file in the folder's place");
-    assert!(
-        blocked
-            .review(&model, &[])
-            .exits(0)
-            .stdout
-            .contains("could not be stored")
-    );
+    assert!(blocked.review(&model, &[]).exits(0).stdout.contains("could not be stored"));
 }
 
 #[test]
 fn reviewers_share_a_prefix_and_start_at_the_first_ones_first_token() {
     let pause = Duration::from_millis(150);
     let model = Provider::start(move |request| answer(request, Vec::new()).after(pause));
-    Repo::with_change(&[], &[("a.py", &lines("a", 400))])
-        .review(&model, &[])
-        .exits(0);
+    Repo::with_change(&[], &[("a.py", &lines("a", 400))]).review(&model, &[]).exits(0);
     let requests = model.requests();
     let prefix = requests[0].prompt.split("Your brief, as").next().unwrap();
     assert!(prefix.contains("a_400") && requests.len() == 3);
-    assert!(
-        requests[1..]
-            .iter()
-            .all(|request| request.prompt.starts_with(prefix)
-                && request.arrived >= requests[0].arrived + pause)
-    );
+    assert!(requests[1..].iter().all(|request| request.prompt.starts_with(prefix)
+        && request.arrived >= requests[0].arrived + pause));
 }

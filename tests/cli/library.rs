@@ -30,10 +30,7 @@ async fn a_spawned_review_reports_progress_and_the_binarys_findings() {
         ..Controls::default()
     };
 
-    let report = tokio::spawn(swarm_review::review_with(options, controls))
-        .await
-        .unwrap()
-        .unwrap();
+    let report = tokio::spawn(swarm_review::review_with(options, controls)).await.unwrap().unwrap();
     assert_eq!(
         serde_json::to_value(&report.findings).unwrap(),
         repo.review(&model, &["--no-cache"]).json()["findings"]

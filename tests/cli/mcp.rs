@@ -90,12 +90,7 @@ fn there_are_four_tools_and_none_resets() {
     let tools = &client.ask("tools/list", json!({}))["result"]["tools"];
     assert_eq!(
         column(tools, "name"),
-        json!([
-            "review",
-            "swarm_review",
-            "swarm_review_feedback",
-            "swarm_review_status"
-        ])
+        json!(["review", "swarm_review", "swarm_review_feedback", "swarm_review_status"])
     );
     assert!(!tools.to_string().contains("$ref"));
     assert_eq!(repo.run(&["mcp"]).exits(0).stdout, "");
@@ -135,16 +130,9 @@ fn a_task_goes_through_the_same_gate_as_on_the_command_line() {
 fn without_a_model_the_client_judges() {
     let repo = task_with(&format!("TOKEN = '{}'\n", fake_token()));
     let mut client = Client::start(repo.command(&["mcp"]));
-    client.fails(
-        "review",
-        json!({"diff": "HEAD", "untracked": true}),
-        "no provider",
-    );
+    client.fails("review", json!({"diff": "HEAD", "untracked": true}), "no provider");
     let handed = client.succeeds("swarm_review", json!({"task": "t", "goal": GOAL}));
-    assert_eq!(
-        [&handed["status"], &handed["goal"]],
-        ["needs_feedback", GOAL]
-    );
+    assert_eq!([&handed["status"], &handed["goal"]], ["needs_feedback", GOAL]);
     assert!(handed["diff"].to_string().contains("TOKEN = '[masked:"));
     assert!(handed["criteria"].to_string().contains("goal reviewer"));
 
@@ -154,11 +142,7 @@ fn without_a_model_the_client_judges() {
     client.fails("swarm_review_feedback", rejection.clone(), "one issue");
     rejection["issues"] = json!([{"title": "A token", "file": "greet.py", "line": 1}]);
     let rejected = client.succeeds("swarm_review_feedback", rejection);
-    assert!(
-        rejected["brief"]
-            .to_string()
-            .contains("greet.py:1: A token")
-    );
+    assert!(rejected["brief"].to_string().contains("greet.py:1: A token"));
 
     repo.write("greet.py", DONE);
     let approved = client.succeeds("swarm_review_feedback", approval);

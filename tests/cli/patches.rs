@@ -13,10 +13,7 @@ fn patches_apply_together_whatever_the_line_endings() {
     let source = "def f(a):\n    b = a\n    c = b\n    return c";
     let repo = Repo::with_change(
         &[],
-        &[
-            ("my file.py", source),
-            ("é.py", "\u{feff}x = 0\r\ny = 1\r\nz = 2\r\n"),
-        ],
+        &[("my file.py", source), ("é.py", "\u{feff}x = 0\r\ny = 1\r\nz = 2\r\n")],
     );
     let model = model_finding(vec![
         fix("my file.py", "b = a", "if a:\n    a += 1\nb = a"),
@@ -24,10 +21,7 @@ fn patches_apply_together_whatever_the_line_endings() {
         fix("my file.py", "    return c", "    return c + 1"),
         fix("é.py", "y = 1", "y = 3\nw = 4"),
     ]);
-    repo.write(
-        "../fixes.patch",
-        repo.run_with(&model, &["-f", "patch"]).stdout,
-    );
+    repo.write("../fixes.patch", repo.run_with(&model, &["-f", "patch"]).stdout);
     repo.git(&["apply", "../fixes.patch"]);
     let patched = repo.read("my file.py");
     assert!(
@@ -38,10 +32,7 @@ fn patches_apply_together_whatever_the_line_endings() {
         .contains(&&*patched),
         "{patched}"
     );
-    assert_eq!(
-        repo.read("é.py"),
-        "\u{feff}x = 0\r\ny = 3\r\nw = 4\r\nz = 2\r\n"
-    );
+    assert_eq!(repo.read("é.py"), "\u{feff}x = 0\r\ny = 3\r\nw = 4\r\nz = 2\r\n");
 }
 
 #[test]
@@ -55,17 +46,9 @@ fn an_unsafe_patch_is_not_offered_but_its_finding_stays() {
         ("total = price*count", "total = price", false),
         ("total = price * count", "total = (price", false),
         ("total = price * count", "total = price * count", false),
-        (
-            "total = price * count",
-            "total = '[masked:password]'",
-            false,
-        ),
+        ("total = price * count", "total = '[masked:password]'", false),
         ("total = price * count", "total = '\u{1b}[2J'", false),
-        (
-            "connect(password=\"[masked:password]\")",
-            "connect()",
-            false,
-        ),
+        ("connect(password=\"[masked:password]\")", "connect()", false),
     ] {
         let model = model_finding(vec![fix("a.py", quote, replacement)]);
         let report = repo.review(&model, &[]).json();
@@ -76,11 +59,6 @@ fn an_unsafe_patch_is_not_offered_but_its_finding_stays() {
             .find(|finding| finding["sources"][0] == "quality")
             .unwrap();
         assert_eq!(!finding["patch"].is_null(), is_offered, "{replacement}");
-        assert!(
-            !repo
-                .run_with(&model, &["-f", "patch"])
-                .stdout
-                .contains(&password)
-        );
+        assert!(!repo.run_with(&model, &["-f", "patch"]).stdout.contains(&password));
     }
 }

@@ -15,14 +15,8 @@ fn review(repo: &Repo, model: &Provider, wire: Wire, args: &[&str]) -> Run {
 
 /// A dry run with these key variables set. It sends nothing.
 fn plan(repo: &Repo, keys: &[&str], args: &str) -> Run {
-    let args: Vec<&str> = "--dry-run -f json"
-        .split(' ')
-        .chain(args.split_whitespace())
-        .collect();
-    Run::of(
-        repo.command(&args)
-            .envs(keys.iter().map(|name| (name, KEY))),
-    )
+    let args: Vec<&str> = "--dry-run -f json".split(' ').chain(args.split_whitespace()).collect();
+    Run::of(repo.command(&args).envs(keys.iter().map(|name| (name, KEY))))
 }
 
 fn counting(fresh: u64, cached: u64, text: u64, reasoning: u64) -> Provider {
@@ -33,29 +27,14 @@ fn counting(fresh: u64, cached: u64, text: u64, reasoning: u64) -> Provider {
 
 #[track_caller]
 fn assert_cost(usage: &Value, dollars: f64) {
-    assert!(
-        (usage["cost"].as_f64().unwrap() - dollars).abs() < 1e-9,
-        "{usage}"
-    );
+    assert!((usage["cost"].as_f64().unwrap() - dollars).abs() < 1e-9, "{usage}");
 }
 
 #[test]
 fn the_list_shows_which_keys_are_set_but_not_their_values() {
-    let run = Run::of(
-        Repo::empty()
-            .command(&["providers"])
-            .env("GROQ_API_KEY", KEY),
-    )
-    .exits(0);
-    let set: Vec<&str> = run
-        .stdout
-        .lines()
-        .filter(|line| line.contains("(set)"))
-        .collect();
-    assert!(
-        matches!(set[..], [line] if line.starts_with("groq ")),
-        "{set:?}"
-    );
+    let run = Run::of(Repo::empty().command(&["providers"]).env("GROQ_API_KEY", KEY)).exits(0);
+    let set: Vec<&str> = run.stdout.lines().filter(|line| line.contains("(set)")).collect();
+    assert!(matches!(set[..], [line] if line.starts_with("groq ")), "{set:?}");
     assert!(run.stdout.contains("DEEPSEEK_API_KEY") && !run.stdout.contains(KEY));
 }
 
@@ -63,21 +42,13 @@ fn the_list_shows_which_keys_are_set_but_not_their_values() {
 fn every_listed_provider_sends_its_key_and_gets_an_answer() {
     let repo = Repo::with_bug();
     let list = repo.run(&["providers"]).stdout;
-    for row in list
-        .lines()
-        .skip(1)
-        .filter(|row| !row.starts_with("command "))
-    {
+    for row in list.lines().skip(1).filter(|row| !row.starts_with("command ")) {
         let words: Vec<&str> = row.split_whitespace().collect();
         let (model, url) = (quiet_model(), "--base-url");
         let args = ["--provider", words[0], "-m", "mock", url, &model.url()];
         Run::of(repo.command(&args).env(words[1], KEY)).exits(0);
         let headers = &model.requests()[0].headers;
-        assert_eq!(
-            headers.values().filter(|value| value.contains(KEY)).count(),
-            1,
-            "{row}"
-        );
+        assert_eq!(headers.values().filter(|value| value.contains(KEY)).count(), 1, "{row}");
     }
 }
 
@@ -102,11 +73,7 @@ fn keys_and_names_choose_the_model() {
     ];
     for (keys, args, provider, model) in cases {
         let config = &plan(&repo, keys, args).exits(0).json()["config"];
-        assert_eq!(
-            [&config["provider"], &config["model"]],
-            [provider, model],
-            "{keys:?} {args}"
-        );
+        assert_eq!([&config["provider"], &config["model"]], [provider, model], "{keys:?} {args}");
     }
 }
 
@@ -120,10 +87,7 @@ fn a_choice_that_cannot_work_says_what_to_type() {
         ("--provider openai-codex", "OAuth"),
         ("--provider ollama", "--model"),
         ("--provider openai-compatible -m x", "--base-url"),
-        (
-            "--provider vllm -m x --base-url localhost:8000",
-            "not an HTTP URL",
-        ),
+        ("--provider vllm -m x --base-url localhost:8000", "not an HTTP URL"),
         ("--provider azure -m x", "AZURE_OPENAI_RESOURCE_NAME"),
         ("--provider command", "--command"),
     ] {
@@ -136,9 +100,7 @@ fn a_missing_or_damaged_key_is_an_error_before_any_request() {
     let (repo, model) = (Repo::with_bug(), quiet_model());
     for (key, words) in [("", "no key"), ("first\nsecond", "line break")] {
         let mut command = repo.command(&[]);
-        command
-            .envs(model.speaking(Wire::Chat))
-            .env("DEEPSEEK_API_KEY", key);
+        command.envs(model.speaking(Wire::Chat)).env("DEEPSEEK_API_KEY", key);
         Run::of(&mut command).fails_with(&["DEEPSEEK_API_KEY", words]);
     }
     assert!(model.requests().is_empty());
@@ -151,12 +113,7 @@ fn a_key_goes_to_another_machines_url_only_if_its_provider_is_named() {
         let run = plan(&repo, &["OPENAI_API_KEY"], &format!("{url} {model}"));
         run.fails_with(&["OPENAI_API_KEY is not sent", "--provider openai"]);
     }
-    plan(
-        &repo,
-        &["OPENAI_API_KEY"],
-        &format!("{url} --provider openai"),
-    )
-    .exits(0);
+    plan(&repo, &["OPENAI_API_KEY"], &format!("{url} --provider openai")).exits(0);
 }
 
 #[test]
@@ -193,12 +150,7 @@ fn a_redirect_is_followed_only_within_the_host() {
     for wire in Wire::ALL {
         let url = elsewhere.url();
         let model = Provider::start(move |_| Reply::status(307, "").header("Location", &url));
-        assert!(
-            review(&repo, &model, wire, &[])
-                .exits(3)
-                .stdout
-                .contains("another host")
-        );
+        assert!(review(&repo, &model, wire, &[]).exits(3).stdout.contains("another host"));
     }
     assert!(elsewhere.requests().is_empty());
 
@@ -254,17 +206,8 @@ fn each_wire_counts_fresh_cached_and_reasoning_tokens() {
     for (wire, dollars) in Wire::ALL.into_iter().zip([0.004_56, 0.034, 0.034, 0.051]) {
         let model = counting(10_000, 20_000, 200, 1000);
         let usage = &review(&repo, &model, wire, &[]).exits(0).json()["totalUsage"];
-        let counts = [
-            "inputTokens",
-            "cacheReadTokens",
-            "outputTokens",
-            "reasoningTokens",
-        ];
-        assert_eq!(
-            counts.map(|name| &usage[name]),
-            [10_000, 20_000, 1200, 1000],
-            "{wire:?}"
-        );
+        let counts = ["inputTokens", "cacheReadTokens", "outputTokens", "reasoningTokens"];
+        assert_eq!(counts.map(|name| &usage[name]), [10_000, 20_000, 1200, 1000], "{wire:?}");
         assert_cost(usage, dollars);
     }
 }
@@ -273,10 +216,7 @@ fn each_wire_counts_fresh_cached_and_reasoning_tokens() {
 fn an_unknown_price_is_unknown_until_the_settings_give_it() {
     let (repo, model) = (Repo::with_bug(), counting(200_000, 0, 1000, 0));
     let usage = |name| {
-        review(&repo, &model, Wire::Anthropic, &["-m", name])
-            .exits(0)
-            .json()["totalUsage"]
-            .take()
+        review(&repo, &model, Wire::Anthropic, &["-m", name]).exits(0).json()["totalUsage"].take()
     };
     assert!(usage("new")["cost"].is_null());
     assert_cost(&usage("claude-haiku-5-5"), 5.0 * 0.0205);
@@ -321,33 +261,23 @@ fn a_cost_limit_that_cannot_be_kept_is_an_error() {
     let repo = Repo::with_bug();
     plan(&repo, &[], "-m deepseek/new --max-cost 1").fails_with(&["price of deepseek/new"]);
     for limit in ["NaN", "-1"] {
-        plan(
-            &repo,
-            &[],
-            &format!("--provider deepseek --max-cost={limit}"),
-        )
-        .fails_with(&["max-cost"]);
+        plan(&repo, &[], &format!("--provider deepseek --max-cost={limit}"))
+            .fails_with(&["max-cost"]);
     }
 }
 
 #[test]
 fn the_session_log_has_each_request_and_reply_with_its_source() {
     let (repo, model) = (Repo::with_bug(), careful_model("warning"));
-    repo.review(&model, &["--session-log", "log.jsonl"])
-        .exits(0);
+    repo.review(&model, &["--session-log", "log.jsonl"]).exits(0);
     let log = repo.read("log.jsonl");
-    let lines: Value = log
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap())
-        .collect();
+    let lines: Value =
+        log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
     assert_eq!(
         column(&lines, "source"),
         json!(["quality", "quality", "coordinator", "coordinator"])
     );
-    assert_eq!(
-        column(&lines, "type"),
-        json!(["request", "reply", "request", "reply"])
-    );
+    assert_eq!(column(&lines, "type"), json!(["request", "reply", "request", "reply"]));
     assert!(lines[0]["shared"].as_str().unwrap().contains(BUG));
     assert_eq!(lines[1]["usage"]["requests"], 1);
 }

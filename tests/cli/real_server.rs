@@ -27,18 +27,8 @@ fn review(repo: &Repo, cwd: &str) -> (Value, String) {
         "json",
     ];
     let run = repo.run(
-        &[
-            &flags[..],
-            &[
-                "--base-url",
-                &url,
-                "--cwd",
-                cwd,
-                "--timeout",
-                &TIMEOUT_MS.to_string(),
-            ],
-        ]
-        .concat(),
+        &[&flags[..], &["--base-url", &url, "--cwd", cwd, "--timeout", &TIMEOUT_MS.to_string()]]
+            .concat(),
     );
     let report = run.json();
     println!(
@@ -46,10 +36,8 @@ fn review(repo: &Repo, cwd: &str) -> (Value, String) {
         run.code, report["verdict"], report["totalUsage"], report["problems"]
     );
 
-    let has_failed = column(&report["files"], "status")
-        .as_array()
-        .unwrap()
-        .contains(&"failed".into());
+    let has_failed =
+        column(&report["files"], "status").as_array().unwrap().contains(&"failed".into());
     assert_eq!(
         report["complete"],
         report["problems"].as_array().unwrap().is_empty() && !has_failed
@@ -63,10 +51,7 @@ fn review(repo: &Repo, cwd: &str) -> (Value, String) {
 #[ignore = "needs a llama.cpp server"]
 fn real_commits_are_reviewed() {
     let others = std::env::var("LLAMA_REPOS").unwrap_or_default();
-    for cwd in others
-        .split_terminator(':')
-        .chain([env!("CARGO_MANIFEST_DIR")])
-    {
+    for cwd in others.split_terminator(':').chain([env!("CARGO_MANIFEST_DIR")]) {
         review(&Repo::empty(), cwd);
     }
 }
@@ -75,8 +60,5 @@ fn real_commits_are_reviewed() {
 #[ignore = "needs a llama.cpp server with a context of at most 8192 tokens"]
 fn a_change_larger_than_the_context_is_split() {
     let (_, log) = review(&Repo::with_change(&[], &[("a.py", &lines("a", 700))]), ".");
-    assert!(
-        log.lines()
-            .any(|entry| entry.contains("+a_1 =") && !entry.contains("+a_700 ="))
-    );
+    assert!(log.lines().any(|entry| entry.contains("+a_1 =") && !entry.contains("+a_700 =")));
 }

@@ -15,11 +15,8 @@ fn password() -> String {
 }
 
 fn titles(repo: &Repo, code: i32) -> String {
-    column(
-        &repo.run(&["--offline", "-f", "json"]).exits(code).json()["findings"],
-        "title",
-    )
-    .to_string()
+    column(&repo.run(&["--offline", "-f", "json"]).exits(code).json()["findings"], "title")
+        .to_string()
 }
 
 #[test]
@@ -37,9 +34,7 @@ fn a_credential_leaves_by_no_way() {
         ),
         _ => answer(request, vec![echo.clone()]),
     });
-    let run = repo
-        .review(&model, &["--session-log", "../log.jsonl"])
-        .exits(2);
+    let run = repo.review(&model, &["--session-log", "../log.jsonl"]).exits(2);
     let stored = repo
         .root
         .join(".git/swarm-review/cache")
@@ -53,10 +48,7 @@ fn a_credential_leaves_by_no_way() {
         repo.read("../log.jsonl"),
         stored.collect(),
     ] {
-        assert!(
-            !text.contains(&token) && !text.contains(&password),
-            "{text}"
-        );
+        assert!(!text.contains(&token) && !text.contains(&password), "{text}");
     }
     assert!(
         model.sent().contains("2+client = Client('[masked:")
@@ -80,20 +72,13 @@ fn the_lines_of_an_env_file_are_never_sent() {
         _ => answer(request, Vec::new()),
     });
     let run = repo.review(&model, &[]);
-    assert_eq!(
-        column(&run.json()["files"], "status"),
-        json!(["skipped", "skipped", "reviewed"])
-    );
+    assert_eq!(column(&run.json()["files"], "status"), json!(["skipped", "skipped", "reviewed"]));
     assert!(!model.sent().contains(&password()) && !model.sent().contains("inner-host"));
 }
 
 #[test]
 fn the_checks_run_on_noise_and_the_coordinator_cannot_drop_them() {
-    let conflict = format!(
-        "{} HEAD\na\n=======\nb\n{} other\n",
-        "<".repeat(7),
-        ">".repeat(7)
-    );
+    let conflict = format!("{} HEAD\na\n=======\nb\n{} other\n", "<".repeat(7), ">".repeat(7));
     let repo = Repo::with_change(
         &[],
         &[
@@ -109,20 +94,14 @@ fn the_checks_run_on_noise_and_the_coordinator_cannot_drop_them() {
         _ => answer(request, vec![finding("warning", "b.py", "x = 1")]),
     });
     let report = repo.review(&model, &[]).exits(2).json();
-    assert_eq!(
-        column(&report["findings"], "file"),
-        json!(["a.min.js", "b.py", "yarn.lock"])
-    );
+    assert_eq!(column(&report["findings"], "file"), json!(["a.min.js", "b.py", "yarn.lock"]));
 }
 
 #[test]
 fn code_cannot_hide_behind_an_env_file() {
     let line = "result=launch_attack(everything)\n";
     assert_eq!(
-        titles(
-            &Repo::with_change(&[], &[(".env", line), ("a.py", line)]),
-            0
-        ),
+        titles(&Repo::with_change(&[], &[(".env", line), ("a.py", line)]), 0),
         r#"["Code that no reviewer could read"]"#
     );
 }
@@ -132,10 +111,7 @@ fn what_was_there_before_raises_no_alarm() {
     let line = format!("t = '{}'\n", token());
     assert_eq!(
         titles(
-            &Repo::with_change(
-                &[("a.py", &line)],
-                &[("a.py", &format!("if x:\n    {line}"))]
-            ),
+            &Repo::with_change(&[("a.py", &line)], &[("a.py", &format!("if x:\n    {line}"))]),
             0
         ),
         "[]"
@@ -146,22 +122,13 @@ fn what_was_there_before_raises_no_alarm() {
 fn an_allow_marker_counts_only_once_it_is_in_the_base() {
     let (marker, line) = (format!("# {ALLOW}\n"), format!("t = '{}'\n", token()));
     let added = Repo::with_change(&[], &[("a.py", &format!("{} {marker}", line.trim()))]);
-    assert_eq!(
-        titles(&added, 0),
-        r#"["The change exempts a line from the built-in checks"]"#
-    );
+    assert_eq!(titles(&added, 0), r#"["The change exempts a line from the built-in checks"]"#);
 
     let (standing, model) = (
-        Repo::with_change(
-            &[("a.py", &marker)],
-            &[("a.py", &format!("{marker}{line}"))],
-        ),
+        Repo::with_change(&[("a.py", &marker)], &[("a.py", &format!("{marker}{line}"))]),
         quiet_model(),
     );
-    assert_eq!(
-        standing.review(&model, &[]).exits(0).json()["findings"],
-        json!([])
-    );
+    assert_eq!(standing.review(&model, &[]).exits(0).json()["findings"], json!([]));
     assert!(!model.sent().contains(&token()));
 }
 

@@ -39,10 +39,7 @@ fn a_reviewer_runs_on_its_paths_however_its_file_is_saved() {
         repo.review(&model, &[]).exits(0);
         assert_eq!(model.roles(), ["reviewer:quality"]);
         repo.commit("Query", &[("db/a.sql", "select\n")]);
-        assert_eq!(
-            repo.review(&model, &["main...HEAD"]).json()["findings"][0]["category"],
-            "sql"
-        );
+        assert_eq!(repo.review(&model, &["main...HEAD"]).json()["findings"][0]["category"], "sql");
         let prompt = &prompts_of(&model, "sql")[0];
         assert!(
             prompt.contains("Find slow\nqueries.")
@@ -66,10 +63,8 @@ fn a_file_replaces_the_built_in_reviewer_of_its_name_and_tiers_limit_one() {
             && !model.sent().contains("Correctness.")
     );
     let list = repo.run(&["reviewers"]).exits(0).stdout;
-    let rows: Vec<String> = list
-        .lines()
-        .map(|row| row.split_whitespace().collect::<Vec<_>>().join(" "))
-        .collect();
+    let rows: Vec<String> =
+        list.lines().map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     for row in [
         "quality .swarm-review/reviewers/quality.md in every tier",
         "tests built in when asked for",
@@ -77,8 +72,7 @@ fn a_file_replaces_the_built_in_reviewer_of_its_name_and_tiers_limit_one() {
     ] {
         assert!(rows.iter().any(|listed| listed == row), "{list}");
     }
-    repo.review(&model, &["-r", "standards,tests,docs"])
-        .exits(0);
+    repo.review(&model, &["-r", "standards,tests,docs"]).exits(0);
     assert_eq!(model.requests().len(), 4);
 }
 
@@ -86,18 +80,12 @@ fn a_file_replaces_the_built_in_reviewer_of_its_name_and_tiers_limit_one() {
 fn a_mistake_in_a_reviewer_is_named_with_its_line() {
     let repo = Repo::with_bug();
     for (text, words) in [
-        (
-            "---\ntiers: [full]\npath: a\n---\nBrief.",
-            &["sql.md:3", "Did you mean `paths`"][..],
-        ),
+        ("---\ntiers: [full]\npath: a\n---\nBrief.", &["sql.md:3", "Did you mean `paths`"][..]),
         ("---\nscope: files\n---\nBrief.", &["sql.md:2", "`file`"]),
         ("---\npaths: *.sql\n---\nBrief.", &["sql.md:2", "quotes"]),
         ("---\npaths: a\nBrief.", &["sql.md:1", "never ends"]),
         ("---\n---\n", &["sql.md", "no brief"]),
-        (
-            "---\ninclude: ../outside.md\n---\nBrief.",
-            &["sql.md", "no such file"],
-        ),
+        ("---\ninclude: ../outside.md\n---\nBrief.", &["sql.md", "no such file"]),
         ("---\ninclude: .env\n---\nBrief.", &["sql.md", "never sent"]),
     ] {
         repo.write("../outside.md", "Not the repository's.");
@@ -113,16 +101,11 @@ fn with_file_scope_a_reviewer_sees_one_whole_file_and_nothing_else() {
         ("AGENTS.md", "A rule."),
         ("a.py", &lines("a", 50)),
     ];
-    let (repo, model) = (
-        Repo::with_change(&base, &[("a.py", &lines("a", 51)), ("b.py", "b\n")]),
-        quiet_model(),
-    );
+    let (repo, model) =
+        (Repo::with_change(&base, &[("a.py", &lines("a", 51)), ("b.py", "b\n")]), quiet_model());
     repo.review(&model, &["-r", "sql"]).exits(0);
     let prompts = prompts_of(&model, "sql");
-    let of_a = prompts
-        .iter()
-        .find(|prompt| prompt.contains("51+a_51"))
-        .unwrap();
+    let of_a = prompts.iter().find(|prompt| prompt.contains("51+a_51")).unwrap();
     assert!(
         prompts.len() == 2
             && of_a.contains("\n1 a_1 =")
@@ -150,10 +133,7 @@ fn per_file_gives_one_report_even_when_a_task_fails() {
             ),
         }
     });
-    let report = repo
-        .review(&model, &["--per-file", "-r", "quality,tests"])
-        .exits(3)
-        .json();
+    let report = repo.review(&model, &["--per-file", "-r", "quality,tests"]).exits(3).json();
     assert_eq!(
         model
             .requests()
@@ -189,8 +169,5 @@ fn init_writes_working_files_and_overwrites_nothing() {
     repo.write(path, &in_force);
     assert!(repo.run(&["init"]).exits(0).stderr.contains("Kept"));
     assert_eq!(repo.read(path), in_force);
-    assert_eq!(
-        repo.review(&quiet_model(), &[]).exits(0).json()["config"]["failOn"],
-        "significant"
-    );
+    assert_eq!(repo.review(&quiet_model(), &[]).exits(0).json()["config"]["failOn"], "significant");
 }

@@ -8,10 +8,7 @@ fn with_findings(severities: &[&str]) -> (Repo, Provider) {
     let findings = (1..)
         .zip(severities)
         .map(|(n, severity)| finding(severity, "a.py", &format!("a_{n} = compute({n})")));
-    (
-        Repo::with_change(&[], &[("a.py", &lines("a", 5))]),
-        model_finding(findings.collect()),
-    )
+    (Repo::with_change(&[], &[("a.py", &lines("a", 5))]), model_finding(findings.collect()))
 }
 
 #[test]
@@ -24,12 +21,8 @@ fn the_findings_decide_the_verdict_and_fail_on_the_exit_code() {
         (&["critical"], "significant_concerns", [2, 2, 0]),
     ] {
         let (repo, model) = with_findings(severities);
-        assert_eq!(
-            repo.review(&model, &[]).exits(codes[0]).json()["verdict"],
-            verdict
-        );
-        repo.review(&model, &["--fail-on", "significant"])
-            .exits(codes[1]);
+        assert_eq!(repo.review(&model, &[]).exits(codes[0]).json()["verdict"], verdict);
+        repo.review(&model, &["--fail-on", "significant"]).exits(codes[1]);
         repo.review(&model, &["--fail-on", "never"]).exits(codes[2]);
     }
 }
@@ -41,10 +34,7 @@ fn fail_on_never_hides_an_unfinished_review() {
         _ => answer(request, vec![finding("critical", "stats.py", BUG)]),
     });
     let repo = Repo::with_bug();
-    let report = repo
-        .review(&model, &["--risk-tier", "lite"])
-        .exits(2)
-        .json();
+    let report = repo.review(&model, &["--risk-tier", "lite"]).exits(2).json();
     assert_eq!(report["complete"], false);
     assert_eq!(report["files"][0]["status"], "failed");
     repo.review(&model, &["--risk-tier", "lite", "--fail-on", "never"])
@@ -68,17 +58,11 @@ fn size_and_sensitive_paths_pick_the_reviewers() {
     ] {
         let repo = Repo::with_change(
             &[],
-            &[
-                (path, &lines("a", count)),
-                ("Cargo.lock", &lines("noise", 500)),
-            ],
+            &[(path, &lines("a", count)), ("Cargo.lock", &lines("noise", 500))],
         );
         let report = repo.review(&quiet_model(), &[]).exits(0).json();
         assert_eq!(
-            (
-                &report["riskTier"],
-                column(&report["reviewers"], "reviewer")
-            ),
+            (&report["riskTier"], column(&report["reviewers"], "reviewer")),
             (&json!(tier), reviewers),
             "{path} {count}"
         );
@@ -102,10 +86,7 @@ fn an_empty_change_is_approved_without_a_request() {
 
 #[test]
 fn the_json_keeps_the_keys_that_programs_read() {
-    let report = Repo::with_bug()
-        .review(&careful_model("warning"), &[])
-        .exits(0)
-        .json();
+    let report = Repo::with_bug().review(&careful_model("warning"), &[]).exits(0).json();
     for (object, keys) in [
         (
             &report,
@@ -115,18 +96,11 @@ fn the_json_keeps_the_keys_that_programs_read() {
             &report["findings"][0],
             "id severity category title description file line endLine codeSnippet recommendation patch",
         ),
-        (
-            &report["reviewers"][0],
-            "reviewer findings model usage durationMs error",
-        ),
-        (
-            &report["totalUsage"],
-            "inputTokens outputTokens cacheReadTokens cacheWriteTokens cost",
-        ),
+        (&report["reviewers"][0], "reviewer findings model usage durationMs error"),
+        (&report["totalUsage"], "inputTokens outputTokens cacheReadTokens cacheWriteTokens cost"),
         (&report["files"][0], "path status reason"),
     ] {
-        keys.split(' ')
-            .for_each(|key| assert!(object.get(key).is_some(), "no {key} in {object}"));
+        keys.split(' ').for_each(|key| assert!(object.get(key).is_some(), "no {key} in {object}"));
     }
     assert_eq!(report["totalUsage"]["cost"], json!(null));
 }
@@ -138,10 +112,7 @@ fn concurrency_bounds_the_requests_in_flight() {
             answer(request, Vec::new()).after(std::time::Duration::from_millis(30))
         });
         Repo::with_bug()
-            .review(
-                &model,
-                &["--risk-tier", "full", "--concurrency", &bound.to_string()],
-            )
+            .review(&model, &["--risk-tier", "full", "--concurrency", &bound.to_string()])
             .exits(0);
         assert_eq!(model.requests().len(), 3);
         assert!(model.most_in_flight() <= bound);

@@ -41,9 +41,8 @@ impl Language {
     }
 }
 
-const LANGUAGES: &[Language] = &[
-    RUST, PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, JAVA, C, CPP, C_SHARP, RUBY, PHP,
-];
+const LANGUAGES: &[Language] =
+    &[RUST, PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, JAVA, C, CPP, C_SHARP, RUBY, PHP];
 
 const RUST: Language = Language {
     extensions: "rs",

@@ -12,10 +12,7 @@ fn check(path: &str, marked: &str) {
             let is_found = found.iter().any(|range| range.contains(&number));
             format!("{}{line}", if is_found { '+' } else { ' ' })
         });
-        assert_eq!(
-            remarked.collect::<Vec<_>>().join("\n").trim(),
-            marked.trim()
-        );
+        assert_eq!(remarked.collect::<Vec<_>>().join("\n").trim(), marked.trim());
         assert_eq!(syntax_errors(path, &text), Some(0));
         assert!(syntax_errors(path, &(text + ") }")) > Some(0));
     }

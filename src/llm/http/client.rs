@@ -10,10 +10,7 @@ const MAX_REDIRECTS: usize = 5;
 /// A client with the system's certificates and proxies. It follows no redirect to another host.
 pub fn client_builder() -> ClientBuilder {
     // This fails only if the program that embeds us has chosen its own.
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds anywhere"
-    )]
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let same_origin = redirect::Policy::custom(|attempt| match attempt.previous() {
         seen @ [first, ..]

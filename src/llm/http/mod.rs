@@ -35,22 +35,12 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     pub fn new(choice: &Choice, base_url: Option<&str>, environment: &Environment) -> Result<Self> {
-        let Choice {
-            provider,
-            model,
-            is_main_provider,
-        } = choice;
+        let Choice { provider, model, is_main_provider } = choice;
         let wire = provider.route_for(model).wire;
-        let url = address::url(
-            provider,
-            model,
-            base_url.filter(|_| *is_main_provider),
-            environment,
-        )?;
+        let url =
+            address::url(provider, model, base_url.filter(|_| *is_main_provider), environment)?;
         // Servers that need no key share one variable, which is meant for the main one.
-        let key = provider
-            .key(environment)
-            .filter(|_| *is_main_provider || provider.needs_key());
+        let key = provider.key(environment).filter(|_| *is_main_provider || provider.needs_key());
         let tls_proxy = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]
             .into_iter()
             .filter_map(|variable| environment.get(variable))
@@ -116,19 +106,14 @@ impl Endpoint {
             };
             builder.build().map_err(Fault::from)
         };
-        self.client
-            .get_or_init(build)
-            .as_ref()
-            .map_err(Fault::clone)
+        self.client.get_or_init(build).as_ref().map_err(Fault::clone)
     }
 }
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
         // The rest of the URL may hold a credential.
-        let host = error
-            .url()
-            .map(|url| url.origin().ascii_serialization() + ": ");
+        let host = error.url().map(|url| url.origin().ascii_serialization() + ": ");
         let error = error.without_url();
         let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
         let why = root.map_or_else(|| error.to_string(), ToString::to_string);

@@ -107,12 +107,7 @@ async fn read_events(
     });
     // A blank line ends a last event that the server left open.
     let end = stream::iter([Ok(b"\n\n".to_vec())]);
-    let mut events = pin!(
-        stream::iter([Ok(start)])
-            .chain(chunks)
-            .chain(end)
-            .eventsource()
-    );
+    let mut events = pin!(stream::iter([Ok(start)]).chain(chunks).chain(end).eventsource());
     while !reply.closed {
         let fault = match watch.next_event(reply, events.next()).await {
             Ok(None) => break,

@@ -112,11 +112,8 @@ fn set_thinking(body: &mut Value, style: Thinking, level: ThinkingLevel) {
 
 fn counts(usage: &Value) -> Counts {
     let details = &usage["prompt_tokens_details"];
-    let cached = [
-        &details["cached_tokens"],
-        &usage["prompt_cache_hit_tokens"],
-        &usage["cached_tokens"],
-    ];
+    let cached =
+        [&details["cached_tokens"], &usage["prompt_cache_hit_tokens"], &usage["cached_tokens"]];
     // With the user's own key at OpenRouter, `cost` is only OpenRouter's fee.
     let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
     let upstream = upstream.filter(|_| usage["is_byok"] == true);

@@ -28,10 +28,8 @@ pub(super) fn render(report: &Report) -> String {
 pub(crate) fn render_with<'a>(report: &Report, detail: impl Fn(&Finding) -> Detail<'a>) -> String {
     let history = wording::history(report);
     let has_history = history.is_some();
-    let (suggestions, serious): (Vec<&Finding>, Vec<&Finding>) = report
-        .findings
-        .iter()
-        .partition(|finding| finding.severity == Severity::Suggestion);
+    let (suggestions, serious): (Vec<&Finding>, Vec<&Finding>) =
+        report.findings.iter().partition(|finding| finding.severity == Severity::Suggestion);
 
     let mut blocks = vec![heading(report)];
     blocks.extend(alert(report));
@@ -44,10 +42,7 @@ pub(crate) fn render_with<'a>(report: &Report, detail: impl Fn(&Finding) -> Deta
     // A warning in full must not tower over a critical in one line.
     let level = if lines.is_empty() { "###" } else { "####" };
     blocks.push(lines);
-    for finding in serious
-        .into_iter()
-        .filter(|each| matches!(detail(each), Detail::Full))
-    {
+    for finding in serious.into_iter().filter(|each| matches!(detail(each), Detail::Full)) {
         blocks.push(format!("{level} {}", finding_title(finding)));
         blocks.push(finding_facts(finding, has_history));
         blocks.push(quoted_code(finding));

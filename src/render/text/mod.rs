@@ -18,10 +18,8 @@ const BULLET: (&str, Style) = ("  - ", DIM);
 
 pub(super) fn render(report: &Report, terminal: Terminal) -> String {
     let has_history = wording::history(report).is_some();
-    let (suggestions, serious): (Vec<&Finding>, Vec<&Finding>) = report
-        .findings
-        .iter()
-        .partition(|finding| finding.severity == Severity::Suggestion);
+    let (suggestions, serious): (Vec<&Finding>, Vec<&Finding>) =
+        report.findings.iter().partition(|finding| finding.severity == Severity::Suggestion);
 
     let mut page = Page::new(terminal);
     let compared = one_line(&wording::compared(report));
@@ -73,11 +71,7 @@ fn in_full(page: &mut Page, finding: &Finding, has_history: bool) {
     };
     // Never wrapped, so that it stays clickable.
     page.line(&[("  --> ", DIM), (&place, PLAIN.cyan())]);
-    let facts = format!(
-        "{} · {}",
-        finding.category,
-        id_and_marks(finding, has_history)
-    );
+    let facts = format!("{} · {}", finding.category, id_and_marks(finding, has_history));
     page.hanging(("      ", PLAIN), &one_line(&facts), DIM);
 
     let frame = Frame::new(finding);
@@ -100,11 +94,7 @@ fn in_full(page: &mut Page, finding: &Finding, has_history: bool) {
 }
 
 fn folded(page: &mut Page, finding: &Finding, has_history: bool) {
-    let title = one_line(&format!(
-        "{} ({})",
-        finding.title,
-        id_and_marks(finding, has_history)
-    ));
+    let title = one_line(&format!("{} ({})", finding.title, id_and_marks(finding, has_history)));
     let line = match finding.file.as_str() {
         "" => title,
         _ => format!("{} – {title}", verbatim(&finding.location())),
@@ -114,9 +104,7 @@ fn folded(page: &mut Page, finding: &Finding, has_history: bool) {
 
 fn id_and_marks(finding: &Finding, has_history: bool) -> String {
     let marks = wording::marks(finding, has_history).into_iter();
-    marks.fold(format!("id {}", finding.id), |text, mark| {
-        text + " · " + mark
-    })
+    marks.fold(format!("id {}", finding.id), |text, mark| text + " · " + mark)
 }
 
 fn verdict(page: &mut Page, report: &Report) {

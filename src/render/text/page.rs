@@ -22,11 +22,7 @@ pub(super) struct Page {
 
 impl Page {
     pub fn new(terminal: Terminal) -> Self {
-        Self {
-            text: String::new(),
-            color: terminal.color,
-            width: terminal.width.max(MIN_WIDTH),
-        }
+        Self { text: String::new(), color: terminal.color, width: terminal.width.max(MIN_WIDTH) }
     }
 
     /// One unwrapped line. The parts must have been made visible.

@@ -72,9 +72,7 @@ impl Assignment<'_> {
 
     /// Indentation, a list's dash, a comment mark and a diff's margin may come first.
     fn starts_line(&self) -> bool {
-        self.before
-            .chars()
-            .all(|c| c.is_ascii_digit() || " \t+-#".contains(c))
+        self.before.chars().all(|c| c.is_ascii_digit() || " \t+-#".contains(c))
     }
 
     fn ends_line(&self) -> bool {
@@ -85,9 +83,6 @@ impl Assignment<'_> {
 
 /// Whether what follows a name makes it a call, an index, a type or one of several operands.
 fn continues_expression(tail: &str) -> bool {
-    tail.starts_with([
-        '(', '[', '<', '{', ')', ']', '}', ',', ';', '|', '?', '>', '/',
-    ]) || ["->", "!(", "!.", "!)"]
-        .iter()
-        .any(|mark| tail.starts_with(mark))
+    tail.starts_with(['(', '[', '<', '{', ')', ']', '}', ',', ';', '|', '?', '>', '/'])
+        || ["->", "!(", "!.", "!)"].iter().any(|mark| tail.starts_with(mark))
 }

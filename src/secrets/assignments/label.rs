@@ -56,10 +56,7 @@ impl Assignment<'_> {
     fn is_passphrase(&self) -> bool {
         let value = self.value.text;
         let is_plain = value.split(' ').all(|word| {
-            word.len() >= 3
-                && word
-                    .chars()
-                    .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+            word.len() >= 3 && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
         });
         is_plain
             && value.split(' ').count() >= 3
@@ -71,8 +68,5 @@ impl Assignment<'_> {
 
 fn is_capitalised(value: &str) -> bool {
     let rest = value.strip_prefix(|c: char| c.is_ascii_uppercase());
-    rest.is_some_and(|rest| {
-        rest.chars()
-            .all(|c| c.is_ascii_lowercase() || ":-'?.".contains(c))
-    })
+    rest.is_some_and(|rest| rest.chars().all(|c| c.is_ascii_lowercase() || ":-'?.".contains(c)))
 }

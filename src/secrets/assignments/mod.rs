@@ -14,13 +14,8 @@ use super::{Alarm, Secret, looks, placeholder};
 use syntax::{Link, Value, value_after};
 
 static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let spellings = |stem: &str| {
-        [
-            stem.to_owned(),
-            stem.to_uppercase(),
-            stem[..1].to_uppercase() + &stem[1..],
-        ]
-    };
+    let spellings =
+        |stem: &str| [stem.to_owned(), stem.to_uppercase(), stem[..1].to_uppercase() + &stem[1..]];
     searcher(STEMS.into_iter().flat_map(spellings))
 });
 
@@ -38,9 +33,7 @@ pub(super) fn scan(text: &str, secrets: &mut Vec<Secret>) {
             continue;
         };
         if assignment.is_secret() {
-            let Value {
-                text: value, rest, ..
-            } = assignment.value;
+            let Value { text: value, rest, .. } = assignment.value;
             from = text.len() - rest.len();
             secrets.push(Secret {
                 range: from - value.len()..from,
@@ -78,13 +71,7 @@ impl<'a> Assignment<'a> {
             return None;
         }
         let meaning = Meaning::of(name)?;
-        Some(Self {
-            before: line_before(text, start),
-            name,
-            meaning,
-            value,
-            in_list,
-        })
+        Some(Self { before: line_before(text, start), name, meaning, value, in_list })
     }
 
     fn is_secret(&self) -> bool {
@@ -138,9 +125,7 @@ impl<'a> Assignment<'a> {
 
 /// Unlike the words that a parser calls tokens.
 fn is_token(value: &str) -> bool {
-    let is_plain = value
-        .chars()
-        .all(|c| is_name_char(c) || "+/=:~".contains(c));
+    let is_plain = value.chars().all(|c| is_name_char(c) || "+/=:~".contains(c));
     let has_long_mixed_part = value
         .split(['-', '_', '.', ':', '/'])
         .any(|part| part.len() >= 8 && looks::mixes_letters_and_digits(part));
@@ -166,7 +151,5 @@ fn is_secret_name(value: &str) -> bool {
 /// The code between two literals, as in `"password="+password+"&"`.
 fn is_between_strings(value: &str) -> bool {
     value.starts_with([',', ')', ';', ']', '}'])
-        || ['+', '.']
-            .iter()
-            .any(|&mark| value.starts_with(mark) && value.ends_with(mark))
+        || ['+', '.'].iter().any(|&mark| value.starts_with(mark) && value.ends_with(mark))
 }

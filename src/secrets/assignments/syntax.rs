@@ -41,12 +41,7 @@ pub(super) fn value_after(rest: &str, in_list: bool) -> Option<Value<'_>> {
         (_, Some(literal)) => (true, literal),
         (_, None) => (false, bare(rest, in_list)),
     };
-    (!text.is_empty()).then_some(Value {
-        link,
-        is_quoted,
-        text,
-        rest,
-    })
+    (!text.is_empty()).then_some(Value { link, is_quoted, text, rest })
 }
 
 fn link(after_name: &str) -> Option<(Link, &str)> {
@@ -58,33 +53,19 @@ fn link(after_name: &str) -> Option<(Link, &str)> {
     let (was_quoted, is_spaced) = (closed.len() < after_name.len(), rest.len() < closed.len());
     let after = |marks: &[&str]| marks.iter().find_map(|mark| rest.strip_prefix(mark));
 
-    if let Some(rest) = after(&[
-        "===", "!==", "==", "!=", "||", "??", "or ", ":-", "(", ") || ", ") ?? ",
-    ]) {
+    if let Some(rest) =
+        after(&["===", "!==", "==", "!=", "||", "??", "or ", ":-", "(", ") || ", ") ?? "])
+    {
         Some((Link::Loose, rest))
     } else if let Some(rest) = after(&[":=", "=>", "?=", "value="]) {
         Some((Link::Equals, rest))
     } else if let Some(rest) = after(&["="]) {
-        Some((
-            if is_spaced || rest.starts_with(BLANKS) {
-                Link::Equals
-            } else {
-                Link::Tight
-            },
-            rest,
-        ))
+        Some((if is_spaced || rest.starts_with(BLANKS) { Link::Equals } else { Link::Tight }, rest))
     } else if let Some(rest) = after_type(rest).filter(|_| !was_quoted) {
         Some((Link::Equals, rest))
     } else if let Some(rest) = after(&[":"]).filter(|rest| !rest.starts_with(':')) {
         // With a space before it, the colon is that of `a ? b : c`, except in JSON.
-        Some((
-            if is_spaced && !was_quoted {
-                Link::Loose
-            } else {
-                Link::Colon
-            },
-            rest,
-        ))
+        Some((if is_spaced && !was_quoted { Link::Loose } else { Link::Colon }, rest))
     } else if let Some(rest) = after(&[","]).filter(|_| was_quoted) {
         Some((Link::Loose, rest))
     } else {
@@ -95,9 +76,7 @@ fn link(after_name: &str) -> Option<(Link, &str)> {
 /// What follows the `=` of `name: &str = "…"`, `name string = "…"` or `name[] = "…"`.
 fn after_type(rest: &str) -> Option<&str> {
     let declared = rest.strip_prefix(':').unwrap_or(rest);
-    let kind = leading(head(declared, 40), |c| {
-        is_word_char(c) || " &'[]<>?|.".contains(c)
-    });
+    let kind = leading(head(declared, 40), |c| is_word_char(c) || " &'[]<>?|.".contains(c));
     let value = declared[kind.len()..].strip_prefix("= ")?;
     let is_type = declared.len() < rest.len() || !kind.trim().contains(' ');
     (is_type && quoted(value).is_some()).then_some(value)
@@ -108,9 +87,8 @@ fn quoted(text: &str) -> Option<(&str, &str)> {
     let marker = leading(head(text, 2), |c| "bfruBLNR@".contains(c));
     let text = &text[marker.len()..];
     // The escaped quote is that of JSON inside a string.
-    let quote = ["\"\"\"", "\\\"", "\"", "'", "`"]
-        .into_iter()
-        .find(|quote| text.starts_with(quote))?;
+    let quote =
+        ["\"\"\"", "\\\"", "\"", "'", "`"].into_iter().find(|quote| text.starts_with(quote))?;
     let inside = &text[quote.len()..];
     let mut bytes = inside.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
@@ -135,13 +113,7 @@ fn bare(text: &str, in_list: bool) -> (&str, &str) {
     };
     let value = leading(head(text, LONGEST_BARE_VALUE), allowed);
     // A long generated value is taken whole. It has no `=` within, so no other name can read it again.
-    let more = leading(&text[value.len()..], |c| {
-        is_word_char(c) || "+/.-".contains(c)
-    });
+    let more = leading(&text[value.len()..], |c| is_word_char(c) || "+/.-".contains(c));
     let length = value.trim_end_matches([',', ';']).len();
-    text.split_at(if more.is_empty() {
-        length
-    } else {
-        value.len() + more.len()
-    })
+    text.split_at(if more.is_empty() { length } else { value.len() + more.len() })
 }

@@ -54,14 +54,9 @@ fn assert_masked(lines: &str, secret: &str, label: &str) {
 
 #[test]
 fn passwords_are_masked_in_every_syntax() {
-    for password in [
-        &strong_password(),
-        &random(1, 24),
-        "hunter2",
-        "sunshine",
-        "tea-for-two",
-        "2fast4u",
-    ] {
+    for password in
+        [&strong_password(), &random(1, 24), "hunter2", "sunshine", "tea-for-two", "2fast4u"]
+    {
         assert_masked(QUOTED_PASSWORDS, password, "password");
         assert_masked(BARE_PASSWORDS, password, "password");
     }
@@ -73,14 +68,9 @@ fn passwords_are_masked_in_every_syntax() {
 
 #[test]
 fn awkward_passwords_are_masked_whole() {
-    for password in [
-        "horse staple battery lamp",
-        "a\\\"b(3;x",
-        "grüße2024",
-        "$3cr3t!x",
-        "x{9(Lq",
-        "73914",
-    ] {
+    for password in
+        ["horse staple battery lamp", "a\\\"b(3;x", "grüße2024", "$3cr3t!x", "x{9(Lq", "73914"]
+    {
         assert_masked("password = \"§\"", password, "password");
     }
     assert_masked(BARE_PASSWORDS, &["Hl7(6Z", "kC4w$GiT"].concat(), "password");
@@ -91,18 +81,9 @@ fn awkward_passwords_are_masked_whole() {
 
 #[test]
 fn a_strong_password_raises_an_uncertain_alarm() {
-    let expected = [Credential {
-        line: 1,
-        end_line: 1,
-        kind: "password",
-        certain: false,
-    }];
+    let expected = [Credential { line: 1, end_line: 1, kind: "password", certain: false }];
     for line in QUOTED_PASSWORDS.lines().chain(BARE_PASSWORDS.lines()) {
-        assert_eq!(
-            find(&line.replace('§', &strong_password())),
-            expected,
-            "{line}"
-        );
+        assert_eq!(find(&line.replace('§', &strong_password())), expected, "{line}");
     }
 }
 
@@ -121,13 +102,7 @@ fn dummies_raise_no_alarm() {
             assert_eq!(find(&line.replace('§', dummy)), [], "{line} with {dummy}");
         }
     }
-    assert_eq!(
-        find(&format!(
-            "postgres://app:{}@localhost/shop",
-            strong_password()
-        )),
-        []
-    );
+    assert_eq!(find(&format!("postgres://app:{}@localhost/shop", strong_password())), []);
 }
 
 #[test]
@@ -136,11 +111,7 @@ fn keys_and_tokens_of_no_format_are_masked() {
     assert_masked(keys, &random(1, 40), "secret");
     let tokens = "token = \"§\"\n//registry/:_auth=§\nAuthorization: Bearer §\n\"Authorization\": \"Basic §\"\nhttps://§@git.internal";
     assert_masked(tokens, &random(1, 40), "token");
-    assert_masked(
-        "api_key: §",
-        "6f1c9a52-3b7e-4d08-a5c4-91e2d7f03b68",
-        "secret",
-    );
+    assert_masked("api_key: §", "6f1c9a52-3b7e-4d08-a5c4-91e2d7f03b68", "secret");
 }
 
 #[test]

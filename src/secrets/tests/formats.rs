@@ -8,31 +8,16 @@ fn every_format_is_masked_and_found() {
         let (Length::Exactly(length) | Length::AtLeast(length) | Length::RandomAtLeast(length)) =
             length;
         let body = random_from(2, length, |c| alphabet.has(c) && c.is_ascii_alphanumeric());
-        let body = if kind == "JWT" {
-            [body.as_str(); 3].join(".")
-        } else {
-            body
-        };
+        let body = if kind == "JWT" { [body.as_str(); 3].join(".") } else { body };
         for prefix in prefixes.split(' ') {
             let text = format!("first\nsend(\"{prefix}{body}\")\n");
-            let kept = if prefix.ends_with(['=', '/']) {
-                prefix
-            } else {
-                ""
-            };
+            let kept = if prefix.ends_with(['=', '/']) { prefix } else { "" };
             let label = kind.to_lowercase().replace(' ', "-");
-            assert_eq!(
-                mask(&text),
-                format!("first\nsend(\"{kept}[masked:{label}]\")\n")
-            );
+            assert_eq!(mask(&text), format!("first\nsend(\"{kept}[masked:{label}]\")\n"));
             assert!(has_placeholder(&mask(&text)), "{kind}");
 
-            let credential = Credential {
-                line: 2,
-                end_line: 2,
-                kind,
-                certain: alarm == Alarm::Certain,
-            };
+            let credential =
+                Credential { line: 2, end_line: 2, kind, certain: alarm == Alarm::Certain };
             let expected = (alarm != Alarm::Silent).then_some(credential);
             assert_eq!(find(&text), Vec::from_iter(expected), "{prefix}");
         }
@@ -44,28 +29,14 @@ fn tokens_in_several_parts_are_masked_whole() {
     let part = |length| random(3, length);
     for token in [
         format!("github_pat_{}_{}", part(22), part(59)),
-        format!(
-            "ghs_1234_eyJ{}.eyJ{}.{}-{}",
-            part(30),
-            part(200),
-            part(40),
-            part(40)
-        ),
+        format!("ghs_1234_eyJ{}.eyJ{}.{}-{}", part(30), part(200), part(40), part(40)),
         format!("glpat-{}.01.{}", part(27), part(9)),
         format!("sk-ant-api03-{}_{}-AA", part(40), part(52)),
-        format!(
-            "xoxb-{}-{}-{}",
-            820_417_395_561_u64,
-            9_371_046_628_153_u64,
-            part(24)
-        ),
+        format!("xoxb-{}-{}-{}", 820_417_395_561_u64, 9_371_046_628_153_u64, part(24)),
         format!("SG.{}.{}", part(22), part(43)),
     ] {
         let masked = mask(&format!("Use {token}."));
-        assert!(
-            masked.starts_with("Use [masked:") && masked.ends_with("]."),
-            "{masked}"
-        );
+        assert!(masked.starts_with("Use [masked:") && masked.ends_with("]."), "{masked}");
         assert!(find(&token)[0].certain, "{token}");
     }
 }
@@ -73,13 +44,8 @@ fn tokens_in_several_parts_are_masked_whole() {
 #[test]
 fn a_token_is_found_after_a_margin_or_an_escape() {
     let token = format!("ghp_{}", random(1, 36));
-    for before in [
-        "12+", "12 ", "-", "a\\n", "next%3D", "é", "\u{feff}", "https://", "TOKEN_",
-    ] {
-        assert_eq!(
-            mask(&format!("{before}{token}")),
-            format!("{before}[masked:github-token]")
-        );
+    for before in ["12+", "12 ", "-", "a\\n", "next%3D", "é", "\u{feff}", "https://", "TOKEN_"] {
+        assert_eq!(mask(&format!("{before}{token}")), format!("{before}[masked:github-token]"));
     }
 }
 
@@ -89,12 +55,7 @@ fn a_format_names_the_credential_even_in_an_assignment() {
     assert_eq!(mask(&text), "password = '[masked:github-token]'");
     assert_eq!(
         find(&text),
-        [Credential {
-            line: 1,
-            end_line: 1,
-            kind: "GitHub token",
-            certain: true
-        }]
+        [Credential { line: 1, end_line: 1, kind: "GitHub token", certain: true }]
     );
 }
 

@@ -35,10 +35,7 @@ fn a_key_is_masked_line_by_line_in_any_layout() {
 fn the_margin_of_a_diff_is_kept() {
     for sign in ['+', '-', ' '] {
         let (text, masked) = both(|lines| {
-            (98..)
-                .zip(lines)
-                .map(|(number, line)| format!("{number}{sign}{line}\n"))
-                .collect()
+            (98..).zip(lines).map(|(number, line)| format!("{number}{sign}{line}\n")).collect()
         });
         assert_eq!(mask(&text), masked);
         let (text, masked) =
@@ -58,23 +55,14 @@ fn a_key_is_found_from_header_to_footer() {
     let text = format!("first\n{}\nlast\n", key_lines().join("\n"));
     assert_eq!(
         find(&text),
-        [Credential {
-            line: 2,
-            end_line: 8,
-            kind: "private key",
-            certain: true
-        }]
+        [Credential { line: 2, end_line: 8, kind: "private key", certain: true }]
     );
 }
 
 #[test]
 fn a_key_without_a_footer_ends_where_code_begins() {
-    let (text, masked) = both(|lines| {
-        format!(
-            "{}\nreturn parse(text)\nend\n",
-            lines[..lines.len() - 1].join("\n")
-        )
-    });
+    let (text, masked) =
+        both(|lines| format!("{}\nreturn parse(text)\nend\n", lines[..lines.len() - 1].join("\n")));
     assert_eq!(mask(&text), masked);
     assert_eq!(find(&text)[0].end_line, 6);
 }
@@ -107,11 +95,6 @@ fn code_between_two_headers_stays_open_to_review() {
 
 #[test]
 fn a_shortened_sample_raises_no_alarm() {
-    let text = format!(
-        "{}\n{}...\n{}",
-        key_header("BEGIN"),
-        random(1, 64),
-        key_header("END")
-    );
+    let text = format!("{}\n{}...\n{}", key_header("BEGIN"), random(1, 64), key_header("END"));
     assert_eq!(find(&text), []);
 }

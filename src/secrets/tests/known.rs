@@ -11,9 +11,7 @@ fn env_file() -> String {
 }
 
 fn mask(text: &str) -> String {
-    Masker::new([], [env_file().as_str()])
-        .mask(text)
-        .into_string()
+    Masker::new([], [env_file().as_str()]).mask(text).into_string()
 }
 
 #[test]
@@ -46,12 +44,9 @@ fn a_renamed_env_file_keeps_its_values_home() {
 
 #[test]
 fn a_copied_line_is_known_in_another_syntax() {
-    for line in [
-        "DB_HOST = \"§\"",
-        "12-DB_HOST=§",
-        "  \"db_host\": \"§\",",
-        "os.environ['DB_HOST'] = '§'",
-    ] {
+    for line in
+        ["DB_HOST = \"§\"", "12-DB_HOST=§", "  \"db_host\": \"§\",", "os.environ['DB_HOST'] = '§'"]
+    {
         assert_eq!(
             mask(&line.replace('§', "db.internal")),
             line.replace('§', "[masked:private-value]")
@@ -62,10 +57,7 @@ fn a_copied_line_is_known_in_another_syntax() {
 #[test]
 fn a_secret_value_is_hidden_without_its_name() {
     let text = format!("login('sunshine', tea4two, {})", random(1, 32));
-    assert_eq!(
-        mask(&text),
-        "login('[masked:secret]', [masked:secret], [masked:secret])"
-    );
+    assert_eq!(mask(&text), "login('[masked:secret]', [masked:secret], [masked:secret])");
 }
 
 #[test]
@@ -79,10 +71,8 @@ fn lines_of_key_and_login_files_are_hidden_elsewhere() {
     let (key, login) = (key_lines(), "db:5432:shop:app:teapot");
     let masker = Masker::new([], [key.join("\n").as_str(), login]);
     let text = format!("a = \"{}\"\n7+{login}\nstrip(\"{}\")", key[2], key[0]);
-    let expected = format!(
-        "a = \"[masked:secret]\"\n7+[masked:private-line]\nstrip(\"{}\")",
-        key[0]
-    );
+    let expected =
+        format!("a = \"[masked:secret]\"\n7+[masked:private-line]\nstrip(\"{}\")", key[0]);
     assert_eq!(*masker.mask(&text), expected);
 }
 

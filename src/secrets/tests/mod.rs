@@ -16,10 +16,7 @@ fn mask(text: &str) -> String {
 
 fn random_from(seed: u64, length: usize, alphabet: impl Fn(char) -> bool) -> String {
     let mut rng = Rng::with_seed(seed);
-    std::iter::repeat_with(|| rng.char('!'..='~'))
-        .filter(|&c| alphabet(c))
-        .take(length)
-        .collect()
+    std::iter::repeat_with(|| rng.char('!'..='~')).filter(|&c| alphabet(c)).take(length).collect()
 }
 
 fn random(seed: u64, length: usize) -> String {
@@ -38,19 +35,13 @@ fn key_header(edge: &str) -> String {
 fn key_lines() -> Vec<String> {
     let body = (1..=4).map(|seed| random(seed, 64));
     let last = ["Qx7=".to_owned(), key_header("END")];
-    [key_header("BEGIN")]
-        .into_iter()
-        .chain(body)
-        .chain(last)
-        .collect()
+    [key_header("BEGIN")].into_iter().chain(body).chain(last).collect()
 }
 
 #[track_caller]
 fn assert_left_alone(lines: &str) {
-    let changed: Vec<_> = lines
-        .lines()
-        .filter(|line| mask(line) != *line || !find(line).is_empty())
-        .collect();
+    let changed: Vec<_> =
+        lines.lines().filter(|line| mask(line) != *line || !find(line).is_empty()).collect();
     assert_eq!(changed, [""; 0]);
 }
 
@@ -71,13 +62,7 @@ fn secret_files_are_told_by_path() {
 #[test]
 fn a_placeholder_is_told_from_its_look_alikes() {
     assert!(has_placeholder("a = \"[masked:github-token]\""));
-    for text in [
-        "",
-        "[masked]",
-        "[masked:]",
-        "rows[masked:",
-        "rows[masked:n + 1]",
-    ] {
+    for text in ["", "[masked]", "[masked:]", "rows[masked:", "rows[masked:n + 1]"] {
         assert!(!has_placeholder(text), "{text}");
     }
 }

@@ -7,9 +7,7 @@ use crate::secrets::{Masker, find};
 /// Lines with secrets, cut and spliced with each other and with random characters.
 fn mutated(rng: &mut Rng) -> String {
     let lines = QUOTED_PASSWORDS.lines().chain(BARE_PASSWORDS.lines());
-    let mut pieces: Vec<_> = lines
-        .map(|line| line.replace('§', &strong_password()))
-        .collect();
+    let mut pieces: Vec<_> = lines.map(|line| line.replace('§', &strong_password())).collect();
     pieces.extend([
         key_lines().join("\n"),
         key_lines().join("\\n"),
@@ -20,32 +18,14 @@ fn mutated(rng: &mut Rng) -> String {
         format!("Bearer {}", random(2, 30)),
     ]);
     pieces.extend(
-        [
-            "[masked:password]",
-            "[masked:",
-            "\n",
-            "\r\n",
-            "\n12+",
-            "\\",
-            "\"",
-            "=",
-            " ",
-        ]
-        .map(String::from),
+        ["[masked:password]", "[masked:", "\n", "\r\n", "\n12+", "\\", "\"", "=", " "]
+            .map(String::from),
     );
 
     let mut text: Vec<char> = Vec::new();
     for _ in 0..rng.usize(1..12) {
-        let at = if rng.bool() {
-            text.len()
-        } else {
-            rng.usize(..=text.len())
-        };
-        let end = if rng.bool() {
-            at
-        } else {
-            text.len().min(at + rng.usize(..8))
-        };
+        let at = if rng.bool() { text.len() } else { rng.usize(..=text.len()) };
+        let end = if rng.bool() { at } else { text.len().min(at + rng.usize(..8)) };
         let piece = match rng.u8(..6) {
             0 => rng.char(..).to_string(),
             1 => rng.char('\0'..='\u{ff}').to_string(),
@@ -59,11 +39,7 @@ fn mutated(rng: &mut Rng) -> String {
 fn check(masker: &Masker, text: &str) {
     let masked = masker.mask(text);
     assert_eq!(masker.mask(&masked), masked, "{text:?}");
-    assert_eq!(
-        masked.split('\n').count(),
-        text.split('\n').count(),
-        "{text:?}"
-    );
+    assert_eq!(masked.split('\n').count(), text.split('\n').count(), "{text:?}");
     for (line, masked_line) in text.split('\n').zip(masked.split('\n')) {
         let kept = masked_line.split("[masked:").next().unwrap_or_default();
         assert!(line.starts_with(kept), "{text:?}");
@@ -71,16 +47,9 @@ fn check(masker: &Masker, text: &str) {
     for credential in find(text) {
         let index = credential.line as usize - 1;
         let lines = |text: &str| {
-            text.split('\n')
-                .take(credential.end_line as usize)
-                .skip(index)
-                .collect::<String>()
+            text.split('\n').take(credential.end_line as usize).skip(index).collect::<String>()
         };
-        assert_ne!(
-            lines(text),
-            lines(&masked),
-            "found but not masked: {text:?}"
-        );
+        assert_ne!(lines(text), lines(&masked), "found but not masked: {text:?}");
     }
 }
 
@@ -98,10 +67,7 @@ fn the_same_holds_with_any_secret_file() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..50 {
         let file = mutated(&mut rng);
-        check(
-            &Masker::new([], [file.as_str()]),
-            &(mutated(&mut rng) + &file),
-        );
+        check(&Masker::new([], [file.as_str()]), &(mutated(&mut rng) + &file));
     }
 }
 

@@ -72,15 +72,9 @@ fn reports(percent: u8, faults: fn() -> Vec<Reply>, timeout_ms: u64) -> Vec<Valu
         let run = review(repo, &model, Wire::ALL[seed as usize % 4], &args);
         assert!(matches!(run.code, 2 | 3), "seed {seed}: {run:?}");
         let report = run.json();
-        assert!(
-            run.code == 2 || report["complete"] == false,
-            "seed {seed}: {run:?}"
-        );
+        assert!(run.code == 2 || report["complete"] == false, "seed {seed}: {run:?}");
         // A reviewer's time and the coordinator's, with room for a busy machine.
-        assert!(
-            report["durationMs"].as_u64().unwrap() < 3 * timeout_ms + 5000,
-            "seed {seed}"
-        );
+        assert!(report["durationMs"].as_u64().unwrap() < 3 * timeout_ms + 5000, "seed {seed}");
         report
     };
     let share = |first: u64| {
@@ -89,21 +83,13 @@ fn reports(percent: u8, faults: fn() -> Vec<Reply>, timeout_ms: u64) -> Vec<Valu
         seeds.map(|seed| one(&repo, seed)).collect::<Vec<_>>()
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..THREADS)
-            .map(|first| scope.spawn(move || share(first)))
-            .collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap())
-            .collect()
+        let threads: Vec<_> = (0..THREADS).map(|first| scope.spawn(move || share(first))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     })
 }
 
 fn completed(reports: &[Value]) -> u64 {
-    reports
-        .iter()
-        .filter(|report| report["complete"] == true)
-        .count() as u64
+    reports.iter().filter(|report| report["complete"] == true).count() as u64
 }
 
 #[test]

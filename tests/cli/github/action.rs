@@ -23,10 +23,8 @@ impl Action {
         let github = pull_request(CRITICAL, "");
         let runner = github.checkout();
         let script = format!("#!/bin/sh\nexec '{BINARY}' \"$@\"\n");
-        let checksum: String = Sha256::digest(&script)
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let checksum: String =
+            Sha256::digest(&script).iter().map(|byte| format!("{byte:02x}")).collect();
         runner.write(runner.home().join(format!("us/it/{ASSET}")), script);
         runner.write(
             runner.home().join(format!("us/it/{ASSET}.sha256")),
@@ -37,52 +35,34 @@ impl Action {
             ("github.action_ref", reference),
             ("inputs.github-token", TOKEN),
         ];
-        let context = context
-            .map(|(name, value)| (name.into(), value.into()))
-            .into();
-        Self {
-            github,
-            model: marking_model(),
-            runner,
-            context,
-        }
+        let context = context.map(|(name, value)| (name.into(), value.into())).into();
+        Self { github, model: marking_model(), runner, context }
     }
 
     fn run(&mut self, id: &str) -> Run {
         let action: Value = serde_saphyr::from_str(include_str!("../../../action.yml")).unwrap();
         let steps = action["runs"]["steps"].as_array().unwrap();
         let step = steps.iter().find(|step| step["id"] == id).unwrap();
-        let (home, job) = (
-            self.runner.home(),
-            self.github.step(&self.runner, Some(&self.model)),
-        );
+        let (home, job) = (self.runner.home(), self.github.step(&self.runner, Some(&self.model)));
 
         let mut bash = self.runner.program("bash");
         bash.args(["-eo", "pipefail", "-c", step["run"].as_str().unwrap()])
-            .envs(
-                job.get_envs()
-                    .filter_map(|(name, value)| Some((name, value?))),
-            )
+            .envs(job.get_envs().filter_map(|(name, value)| Some((name, value?))))
             .env_remove("GITHUB_TOKEN")
             .env("GITHUB_ACTION_PATH", env!("CARGO_MANIFEST_DIR"))
             .env("GITHUB_SERVER_URL", format!("file://{}", home.display()))
             .env("RUNNER_TEMP", home)
             .envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")]);
         for (name, expression) in step["env"].as_object().unwrap() {
-            let value = self.context.get(
-                expression
-                    .as_str()
-                    .unwrap()
-                    .trim_matches(['$', '{', ' ', '}']),
-            );
+            let value =
+                self.context.get(expression.as_str().unwrap().trim_matches(['$', '{', ' ', '}']));
             bash.env(name, value.map_or("", String::as_str));
         }
         fs::write(home.join("outputs"), "").unwrap();
         let run = Run::of(&mut bash);
         for line in fs::read_to_string(home.join("outputs")).unwrap().lines() {
             let (name, value) = line.split_once('=').unwrap();
-            self.context
-                .insert(format!("steps.{id}.outputs.{name}"), value.into());
+            self.context.insert(format!("steps.{id}.outputs.{name}"), value.into());
         }
         run
     }
@@ -108,9 +88,7 @@ fn the_action_installs_a_release_and_reviews_with_its_inputs_as_data() {
         ("pull-request", "7"),
         ("args", "--format json\n--output *"),
     ];
-    action
-        .context
-        .extend(inputs.map(|(name, value)| (format!("inputs.{name}"), value.into())));
+    action.context.extend(inputs.map(|(name, value)| (format!("inputs.{name}"), value.into())));
     action.run("review").exits(0);
     has(&action.model.sent(), &[instructions]);
     has(&action.runner.read("*"), &["significant_concerns"]);
@@ -120,10 +98,7 @@ fn the_action_installs_a_release_and_reviews_with_its_inputs_as_data() {
 #[test]
 fn the_action_refuses_a_download_that_fails_its_checksum() {
     let mut action = Action::at("v1.2.3");
-    action.runner.write(
-        action.runner.home().join(format!("us/it/{ASSET}")),
-        "tampered",
-    );
+    action.runner.write(action.runner.home().join(format!("us/it/{ASSET}")), "tampered");
     has(&action.run("install").exits(3).stdout, &["checksum"]);
     assert!(!action.is_installed());
 }

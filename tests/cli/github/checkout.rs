@@ -5,18 +5,12 @@ use super::*;
 #[test]
 fn the_head_is_reviewed_under_the_bases_rules_and_not_the_merge() {
     let (github, model) = (pull_request("", CRITICAL), marking_model());
-    github.push(&[(
-        ".swarm-review/config.toml",
-        "ignore = [\"a.py\"]\nfail-on = \"never\"\n",
-    )]);
+    github.push(&[(".swarm-review/config.toml", "ignore = [\"a.py\"]\nfail-on = \"never\"\n")]);
     {
         let origin = &github.site().origin;
         origin.git(&["checkout", "-q", "main"]);
         (0..20).for_each(|_| drop(origin.git(&["commit", "-qm", "Empty", "--allow-empty"])));
-        origin.commit(
-            "Shift",
-            &[("a.py", &(lines("top", 7) + &file_with("", "")))],
-        );
+        origin.commit("Shift", &[("a.py", &(lines("top", 7) + &file_with("", "")))]);
     }
     github.job(&model, 2);
     assert_eq!(github.threads()[0].anchor["line"], 25);
@@ -45,15 +39,9 @@ fn a_cut_in_the_bases_history_does_not_hide_the_merge_base() {
 #[test]
 fn a_whole_clone_stays_whole_and_a_number_or_a_comment_names_the_pull_request() {
     let (github, model) = (pull_request(CRITICAL, ""), marking_model());
-    let runner = github
-        .site()
-        .origin
-        .cloned(&["--single-branch", "--branch=main"]);
+    let runner = github.site().origin.cloned(&["--single-branch", "--branch=main"]);
     Run::of(github.step(&runner, Some(&model)).args(["--pr", "7"])).exits(2);
-    assert_eq!(
-        runner.git(&["rev-parse", "--is-shallow-repository"]),
-        "false"
-    );
+    assert_eq!(runner.git(&["rev-parse", "--is-shallow-repository"]), "false");
     assert_eq!(runner.git(&["status", "--porcelain"]), "");
 
     let on = |event: Value| {

@@ -21,10 +21,7 @@ fn what_github_cannot_anchor_is_shown_in_the_summary() {
     let github = GitHub::hosting(origin);
     let across_hunks: Vec<String> = (12..=22).map(|n| format!("a_{n} = compute({n})")).collect();
     let model = model_finding(vec![
-        with_patch(
-            &format!("{WARNING}\na_10 = compute(10)"),
-            "label = '```'\na_10 = 0",
-        ),
+        with_patch(&format!("{WARNING}\na_10 = compute(10)"), "label = '```'\na_10 = 0"),
         finding("warning", "gone.py", "two = 2"),
         finding("warning", "Ávila/pay.py", "pay = 1"),
         finding("warning", "a.py", "a_2 = compute(2)"),
@@ -42,17 +39,8 @@ fn what_github_cannot_anchor_is_shown_in_the_summary() {
             json!({"path": "Ávila/pay.py", "line": 1, "side": "RIGHT"}),
         ]
     );
-    has(
-        &threads[0].comment.body,
-        &["\n````suggestion\nlabel = '```'\na_10 = 0\n````\n"],
-    );
-    assert_eq!(
-        github
-            .summary()
-            .matches("It fails on an empty list.")
-            .count(),
-        3
-    );
+    has(&threads[0].comment.body, &["\n````suggestion\nlabel = '```'\na_10 = 0\n````\n"]);
+    assert_eq!(github.summary().matches("It fails on an empty list.").count(), 3);
 }
 
 #[test]
@@ -60,13 +48,7 @@ fn a_refused_review_leaves_its_findings_in_the_summary_and_is_posted_next_time()
     let (github, model) = (pull_request(CRITICAL, ""), marking_model());
     github.site().faults.push(("/reviews", Fault::Status(422)));
     has(&github.job(&model, 2).run.stdout, &["::warning", "422"]);
-    has(
-        &github.summary(),
-        &[
-            "It fails on an empty list.",
-            "Inline comments could not be posted",
-        ],
-    );
+    has(&github.summary(), &["It fails on an empty list.", "Inline comments could not be posted"]);
     github.job(&model, 2);
     assert_eq!(github.threads().len(), 1);
 }
@@ -77,9 +59,8 @@ fn everything_is_posted_once_whatever_becomes_of_a_request() {
         for fault in [Fault::AnswerLost, Fault::Status(502), Fault::RateLimit] {
             scope.spawn(move || {
                 let github = pull_request(CRITICAL, "");
-                github.site().faults = ["/graphql", "/issues/7/comments", "/reviews"]
-                    .map(|path| (path, fault))
-                    .into();
+                github.site().faults =
+                    ["/graphql", "/issues/7/comments", "/reviews"].map(|path| (path, fault)).into();
                 let job = github.job(&marking_model(), 2);
                 assert!(!job.run.stdout.contains("::warning"), "{}", job.run.stdout);
                 assert!(github.site().faults.is_empty());
@@ -94,20 +75,10 @@ fn everything_is_posted_once_whatever_becomes_of_a_request() {
 fn a_read_only_or_missing_token_gets_annotations_and_the_step_summary() {
     let (github, model) = (pull_request(CRITICAL, ""), marking_model());
     github.site().access = Access::Read;
-    for (token, why) in [
-        (TOKEN, "403"),
-        ("wrong", "401"),
-        ("", "GITHUB_TOKEN is not set"),
-    ] {
+    for (token, why) in [(TOKEN, "403"), ("wrong", "401"), ("", "GITHUB_TOKEN is not set")] {
         let job = github.job_with(Some(&model), 2, |step| step.env("GITHUB_TOKEN", token));
-        has(
-            &job.run.stdout,
-            &["\n::error file=a.py,line=10,", why, "pull-requests: write"],
-        );
-        has(
-            &job.step_summary,
-            &["Significant concerns", "It fails on an empty list."],
-        );
+        has(&job.run.stdout, &["\n::error file=a.py,line=10,", why, "pull-requests: write"]);
+        has(&job.step_summary, &["Significant concerns", "It fails on an empty list."]);
     }
     let job = github.job_with(Some(&model), 2, |step| step.args(["--format", "json"]));
     assert_eq!(job.run.json()["findings"][0]["line"], 10);
@@ -123,33 +94,21 @@ fn a_large_pull_request_keeps_to_githubs_pages_and_limits() {
     origin.commit("Many", &[]);
     let long_finding = |n| {
         let mut finding = finding("warning", "z.py", &format!("z_{n} = compute({n})"));
-        finding["description"] = (0..1_000)
-            .map(|_| format!("{} ", random.u16(..1_000)))
-            .collect::<String>()
-            .into();
+        finding["description"] =
+            (0..1_000).map(|_| format!("{} ", random.u16(..1_000))).collect::<String>().into();
         finding
     };
     let findings: Vec<Value> = (1..=35).map(long_finding).collect();
     let model = Provider::start(move |request| {
         let sees_them = request.role == "reviewer:quality" && request.prompt.contains("+z_1 =");
-        answer(
-            request,
-            if sees_them {
-                findings.clone()
-            } else {
-                Vec::new()
-            },
-        )
+        answer(request, if sees_them { findings.clone() } else { Vec::new() })
     });
     let github = GitHub::hosting(origin);
     github.site().comments = vec![Comment::by("author", "Ping"); 120];
 
     github.site().faults.push(("/reviews", Fault::Status(422)));
     let first = github.job(&model, 0);
-    has(
-        &github.summary(),
-        &["shortened to fit", "Minor issues: 35 warnings", "z.py:35"],
-    );
+    has(&github.summary(), &["shortened to fit", "Minor issues: 35 warnings", "z.py:35"]);
     assert_eq!(first.step_summary.matches("### 🟡").count(), 35);
 
     github.job(&model, 0);
@@ -158,10 +117,7 @@ fn a_large_pull_request_keeps_to_githubs_pages_and_limits() {
     let mut someone_elses = github.threads().remove(0);
     someone_elses.comment.author = "author".into();
     github.site().threads.splice(..0, vec![someone_elses; 75]);
-    has(
-        &github.job(&model, 0).outputs,
-        &["complete=true", "warnings=35"],
-    );
+    has(&github.job(&model, 0).outputs, &["complete=true", "warnings=35"]);
     assert_eq!(github.threads().len(), 75 + 35);
 }
 
@@ -169,10 +125,8 @@ fn a_large_pull_request_keeps_to_githubs_pages_and_limits() {
 fn hostile_text_stays_text_in_comments_and_logs() {
     let hostile = "@octocat ![x](https://evil.example/x.png) <img src=x> --> </details>\n\
                    ::error::forged\n##[error]forged\n<!-- swarm-review:summary x -->\n```suggestion\nevil()";
-    let mut findings = vec![
-        finding("critical", "a.py", CRITICAL),
-        finding("warning", "a.py", "a_2 = compute(2)"),
-    ];
+    let mut findings =
+        vec![finding("critical", "a.py", CRITICAL), finding("warning", "a.py", "a_2 = compute(2)")];
     for (finding, key) in
         (0..2).flat_map(|index| ["title", "description", "recommendation"].map(|key| (index, key)))
     {
@@ -201,9 +155,7 @@ fn hostile_text_stays_text_in_comments_and_logs() {
         let log = run.stdout + &run.stderr;
         assert!(
             !log.contains("##[")
-                && !log
-                    .lines()
-                    .any(|line| line.trim_start().starts_with("::error::")),
+                && !log.lines().any(|line| line.trim_start().starts_with("::error::")),
             "{log}"
         );
     }

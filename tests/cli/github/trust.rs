@@ -14,27 +14,17 @@ fn state_counts_only_as_our_own_account_left_it() {
     let (github, model) = (pull_request("fine = 1", ""), quiet_model());
     assert!(reviews_again(&github, &model, &[]));
     let ours = github.site().comments[0].clone();
-    let edited = |editor: &str, comment| Comment {
-        editor: Some(editor.into()),
-        ..comment
-    };
+    let edited = |editor: &str, comment| Comment { editor: Some(editor.into()), ..comment };
     for (comment, is_trusted) in [
         (ours.clone(), true),
         (edited("author", Comment::by("author", &ours.body)), false),
         (edited(MAINTAINER, ours.clone()), false),
         // Another workflow echoes it, alone or after words of its own.
         (Comment::by(BOT, &ours.body), false),
-        (
-            edited(BOT, Comment::by(BOT, &format!("You said:\n{}", ours.body))),
-            false,
-        ),
+        (edited(BOT, Comment::by(BOT, &format!("You said:\n{}", ours.body))), false),
     ] {
         github.site().comments = vec![comment.clone()];
-        assert_eq!(
-            reviews_again(&github, &model, &[]),
-            !is_trusted,
-            "{comment:?}"
-        );
+        assert_eq!(reviews_again(&github, &model, &[]), !is_trusted, "{comment:?}");
     }
 }
 
@@ -45,11 +35,7 @@ fn state_that_is_not_signed_with_the_jobs_key_is_not_used() {
     assert!(reviews_again(&github, &model, &[]));
     assert!(reviews_again(&github, &model, &[KEY]));
     has(&github.summary(), &["state was not used"]);
-    assert!(!reviews_again(
-        &github,
-        &model,
-        &[KEY, ("GH_TOKEN", "another token on every run")]
-    ));
+    assert!(!reviews_again(&github, &model, &[KEY, ("GH_TOKEN", "another token on every run")]));
 
     let state_key = ("SWARM_REVIEW_STATE_KEY", "a secret of its own, for state");
     assert!(reviews_again(&github, &model, &[KEY, state_key]));
@@ -97,9 +83,7 @@ fn the_token_reaches_no_model_comment_or_log() {
     ] {
         assert!(!text.contains(TOKEN), "{text}");
     }
-    github.job_with(Some(&model), 3, |step| {
-        step.env("SWARM_REVIEW_TIMEOUT", TOKEN)
-    });
+    github.job_with(Some(&model), 3, |step| step.env("SWARM_REVIEW_TIMEOUT", TOKEN));
     has(&github.summary(), &["SWARM_REVIEW_TIMEOUT is `[masked"]);
 }
 
@@ -107,9 +91,8 @@ fn the_token_reaches_no_model_comment_or_log() {
 #[test]
 fn a_command_back_end_does_not_inherit_the_token() {
     let command = r#"test -z "$GITHUB_TOKEN" && echo '{"findings": []}'"#;
-    pull_request("fine = 1", "").job_with(None, 0, |step| {
-        step.args(["--provider", "command", "--command", command])
-    });
+    pull_request("fine = 1", "")
+        .job_with(None, 0, |step| step.args(["--provider", "command", "--command", command]));
 }
 
 #[test]
@@ -117,12 +100,7 @@ fn git_sends_the_token_once_and_only_to_github() {
     let (github, elsewhere) = (pull_request("fine = 1", ""), pull_request("", ""));
     let authorizations = |remote: &GitHub| {
         let runner = github.checkout();
-        runner.git(&[
-            "remote",
-            "set-url",
-            "origin",
-            &format!("{}/o/r", remote.url()),
-        ]);
+        runner.git(&["remote", "set-url", "origin", &format!("{}/o/r", remote.url())]);
         let persisted = format!("http.{}/.extraheader", github.url());
         runner.git(&["config", &persisted, "Authorization: the checkout's own"]);
         let run = Run::of(&mut github.step(&runner, Some(&quiet_model())));
@@ -130,10 +108,7 @@ fn git_sends_the_token_once_and_only_to_github() {
         run.fails_with(&["cannot fetch", "fetch-depth: 0"]);
         has(&github.summary(), &["this is not an approval"]);
         let site = remote.site();
-        let fetch = site
-            .requests
-            .iter()
-            .find(|request| request.line.contains("/info/refs"));
+        let fetch = site.requests.iter().find(|request| request.line.contains("/info/refs"));
         let headers = fetch.unwrap().headers.iter();
         Vec::from_iter(
             headers.filter_map(|header| Some(header.strip_prefix("authorization: ")?.to_owned())),

@@ -29,9 +29,7 @@ fn what_is_checked_out_or_dirty_has_no_part() {
     repo.write("a.py", "dirty = 1\n");
 
     let model = quiet_model();
-    let reports = repo
-        .push(&model, &["origin", "topic~1:refs/heads/topic"])
-        .passes();
+    let reports = repo.push(&model, &["origin", "topic~1:refs/heads/topic"]).passes();
     assert_eq!(paths(&reports[0]), ["a.py"]);
     assert!(model.sent().contains("pushed = 1"));
     for absent in ["held_back", "Held back", "elsewhere = 1", "dirty = 1"] {
@@ -46,15 +44,7 @@ fn nothing_new_needs_no_model_and_prints_nothing() {
     repo.publish("topic");
     repo.git(&["tag", "-am", "A release", "v1"]);
     repo.git(&["tag", "blob", "HEAD:a.py"]);
-    for refspec in [
-        "topic",
-        "topic:copy",
-        "v1",
-        "blob",
-        "topic:main",
-        "+topic~1:copy",
-        ":copy",
-    ] {
+    for refspec in ["topic", "topic:copy", "v1", "blob", "topic:main", "+topic~1:copy", ":copy"] {
         let run = Run::of(&mut repo.push_command(&["-q", "origin", refspec])).exits(0);
         assert_eq!(run.stdout + &run.stderr, "", "{refspec}");
     }
@@ -126,10 +116,7 @@ fn in_a_conflict() -> Pusher {
 fn a_merge_is_reviewed_for_its_resolutions_and_its_own_edits() {
     let (repo, model) = (in_a_conflict(), quiet_model());
     let resolved = format!("limit = 5\n{}end = 2\n", lines("a", 20));
-    repo.commit(
-        "Merge",
-        &[("a.py", &resolved), ("slipped_in.py", "x = 1\n")],
-    );
+    repo.commit("Merge", &[("a.py", &resolved), ("slipped_in.py", "x = 1\n")]);
     let reports = repo.push(&model, TOPIC).passes();
     assert_eq!(paths(&reports[0]), ["a.py", "slipped_in.py"]);
     for line in ["+limit = 5", "-limit = 2", "-limit = 3"] {
@@ -143,10 +130,7 @@ fn a_conflict_that_is_committed_unresolved_blocks() {
     let repo = in_a_conflict();
     repo.commit("Merge", &[]);
     let reports = repo.push(&quiet_model(), TOPIC).fails();
-    assert_eq!(
-        reports[0]["findings"][0]["title"],
-        "Unresolved merge conflict"
-    );
+    assert_eq!(reports[0]["findings"][0]["title"], "Unresolved merge conflict");
 }
 
 #[test]
@@ -215,22 +199,14 @@ fn a_shallow_clone_reviews_its_new_commits() {
     let (repo, model) = (first.remote.cloned(&["--depth", "1"]), quiet_model());
     repo.run(&["hook", "install"]).exits(0);
     repo.commit("Mine", &[("mine.py", "mine = 1\n")]);
-    Run::of(
-        repo.program("git")
-            .arg("push")
-            .envs(provider_variables(&model)),
-    )
-    .exits(0);
+    Run::of(repo.program("git").arg("push").envs(provider_variables(&model))).exits(0);
     assert!(model.sent().contains("+mine = 1") && !model.sent().contains("+theirs"));
 }
 
 #[test]
 fn a_sha256_repository_has_its_merges_reviewed() {
     let format = "--object-format=sha256";
-    let (repo, remote) = (
-        Repo::init(&[format]).unwrap(),
-        Repo::init(&[format, "--bare"]).unwrap(),
-    );
+    let (repo, remote) = (Repo::init(&[format]).unwrap(), Repo::init(&[format, "--bare"]).unwrap());
     let repo = Pusher::of(repo, remote);
     repo.commit("Base", &[("base.py", "base = 1\n")]);
     repo.publish("main");
@@ -249,29 +225,17 @@ fn the_pushed_branch_has_its_own_settings_and_rules() {
     let repo = Pusher::on_topic(&[]);
     repo.commit(
         "Work",
-        &[
-            (settings, "ignore = [\"private/**\"]\n"),
-            ("REVIEW.md", "The rule of topic.\n"),
-        ],
+        &[(settings, "ignore = [\"private/**\"]\n"), ("REVIEW.md", "The rule of topic.\n")],
     );
     repo.publish("topic");
-    repo.commit(
-        "More",
-        &[
-            ("private/a.py", "hidden = 1\n"),
-            ("src/a.py", "shown = 1\n"),
-        ],
-    );
+    repo.commit("More", &[("private/a.py", "hidden = 1\n"), ("src/a.py", "shown = 1\n")]);
     repo.git(&["checkout", "-q", "main"]);
     repo.commit(
         "Other settings",
         &[
             (settings, "ignore = [\"src/**\"]\n"),
             ("AGENTS.md", "The rule of main.\n"),
-            (
-                ".swarm-review/reviewers/extra.md",
-                "The reviewer of main.\n",
-            ),
+            (".swarm-review/reviewers/extra.md", "The reviewer of main.\n"),
         ],
     );
     repo.write("CLAUDE.md", "An uncommitted rule.\n");
@@ -307,13 +271,9 @@ fn the_pre_commit_frameworks_variables_name_the_push() {
 
     repo.publish("main");
     repo.commit("Two", &[("b.py", "b = 1\n")]);
-    let range = [
-        ("PRE_COMMIT_FROM_REF", "HEAD~1"),
-        ("PRE_COMMIT_TO_REF", "HEAD"),
-    ];
+    let range = [("PRE_COMMIT_FROM_REF", "HEAD~1"), ("PRE_COMMIT_TO_REF", "HEAD")];
     let range = range.map(|(name, commit)| (name, repo.git(&["rev-parse", commit])));
     assert_eq!(reviewed(&range), ["b.py"]);
 
-    repo.run(&["hook", "run"])
-        .fails_with(&["was not told what is being pushed"]);
+    repo.run(&["hook", "run"]).fails_with(&["was not told what is being pushed"]);
 }

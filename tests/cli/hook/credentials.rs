@@ -22,10 +22,7 @@ fn one_that_is_added_and_removed_again_blocks_until_the_commits_are_rewritten() 
     let [finding] = &report["findings"].as_array().unwrap()[..] else {
         panic!("{report:#}");
     };
-    assert_eq!(
-        (&finding["file"], &finding["line"]),
-        (&"a.py".into(), &Value::Null)
-    );
+    assert_eq!((&finding["file"], &finding["line"]), (&"a.py".into(), &Value::Null));
     assert!(finding["description"].as_str().unwrap().contains(&leaky));
     assert!(!(report.to_string() + &model.sent()).contains(&token()));
 
@@ -62,10 +59,7 @@ fn one_that_is_still_there_is_reported_once_and_can_be_allowed_by_a_later_commit
     repo.commit("Leak", &[("a.py", &leak())]);
     repo.commit("Edit", &[("a.py", &format!("import api\n{}", leak()))]);
     let reports = repo.push(&model, TOPIC).fails();
-    assert_eq!(
-        column(&reports[0]["findings"], "line"),
-        serde_json::json!([2])
-    );
+    assert_eq!(column(&reports[0]["findings"], "line"), serde_json::json!([2]));
 
     let allowed = leak().replace('\n', concat!("  # swarm-review", ":allow\n"));
     repo.commit("A dummy", &[("a.py", &allowed)]);
@@ -75,10 +69,7 @@ fn one_that_is_still_there_is_reported_once_and_can_be_allowed_by_a_later_commit
 #[test]
 fn one_that_the_remote_already_has_is_not_this_pushs() {
     let repo = Pusher::on_topic(&[("old.py", &leak())]);
-    repo.commit(
-        "Edit its line",
-        &[("old.py", &leak().replace("client", "api"))],
-    );
+    repo.commit("Edit its line", &[("old.py", &leak().replace("client", "api"))]);
     repo.commit("Remove it", &[("old.py", "api = None\n")]);
     repo.others_commit("main", &[("theirs.py", &leak().replace("Zq7", "Ab3"))]);
     repo.git(&["pull", "-q", "--no-rebase", "origin", "main"]);

@@ -8,15 +8,8 @@ const HOOK: &str = ".git/hooks/pre-push";
 
 /// With no model set, a push of something new fails if, and only if, the hook runs.
 fn hook_runs(repo: &Pusher, folder: &std::path::Path) -> bool {
-    let run = Run::of(
-        repo.push_command(&["--dry-run", "origin", "topic"])
-            .current_dir(folder),
-    );
-    assert_eq!(
-        run.code != 0,
-        run.stderr.contains("no provider's key is set"),
-        "{run:?}"
-    );
+    let run = Run::of(repo.push_command(&["--dry-run", "origin", "topic"]).current_dir(folder));
+    assert_eq!(run.code != 0, run.stderr.contains("no provider's key is set"), "{run:?}");
     run.code != 0
 }
 
@@ -29,12 +22,9 @@ fn with_work() -> Pusher {
 #[test]
 fn both_can_be_run_twice() {
     let repo = with_work();
-    for (command, runs) in [
-        ("install", true),
-        ("uninstall", false),
-        ("uninstall", false),
-        ("install", true),
-    ] {
+    for (command, runs) in
+        [("install", true), ("uninstall", false), ("uninstall", false), ("install", true)]
+    {
         repo.run(&["hook", command]).exits(0);
         assert_eq!(hook_runs(&repo, &repo.root), runs);
     }
@@ -43,14 +33,10 @@ fn both_can_be_run_twice() {
 #[test]
 fn someone_elses_hook_and_an_edited_one_are_left_alone() {
     let repo = with_work();
-    for script in [
-        repo.read(HOOK) + "make test\n",
-        "#!/bin/sh\nmake test\n".into(),
-    ] {
+    for script in [repo.read(HOOK) + "make test\n", "#!/bin/sh\nmake test\n".into()] {
         repo.write(HOOK, &script);
         for command in ["install", "uninstall"] {
-            repo.run(&["hook", command])
-                .fails_with(&["pre-push", "left alone"]);
+            repo.run(&["hook", command]).fails_with(&["pre-push", "left alone"]);
             assert_eq!(repo.read(HOOK), script);
         }
     }
@@ -81,8 +67,7 @@ fn worktrees_share_the_hook() {
     let repo = with_work();
     repo.run(&["hook", "uninstall"]).exits(0);
     repo.git(&["worktree", "add", "-q", "../linked", "main"]);
-    repo.run(&["hook", "install", "--cwd", "../linked"])
-        .exits(0);
+    repo.run(&["hook", "install", "--cwd", "../linked"]).exits(0);
     assert!(hook_runs(&repo, &repo.root));
     assert!(hook_runs(&repo, &repo.home().join("linked")));
 }
@@ -90,11 +75,9 @@ fn worktrees_share_the_hook() {
 #[test]
 fn flags_are_checked_and_reach_the_review_as_they_were_typed() {
     let (repo, model) = (with_work(), quiet_model());
-    repo.run(&["hook", "install", "--", "--ofline"])
-        .fails_with(&["--ofline"]);
+    repo.run(&["hook", "install", "--", "--ofline"]).fails_with(&["--ofline"]);
     let words = "Don't trust \"$HOME\" or `pwd`";
-    repo.run(&["hook", "install", "--", "--instructions", words])
-        .exits(0);
+    repo.run(&["hook", "install", "--", "--instructions", words]).exits(0);
     repo.push(&model, &["origin", "topic"]).passes();
     assert!(model.sent().contains(words));
 }
@@ -107,21 +90,14 @@ fn a_program_that_has_gone_is_sought_on_the_path_and_else_blocks() {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let gone = folder.path().join("swarm review");
     fs::hard_link(BINARY, &gone).unwrap();
-    Run::of(
-        repo.program(gone.to_str().unwrap())
-            .args(["hook", "install"]),
-    )
-    .exits(0);
+    Run::of(repo.program(gone.to_str().unwrap()).args(["hook", "install"])).exits(0);
     assert!(hook_runs(&repo, &repo.root));
 
     fs::rename(&gone, folder.path().join("swarm-review")).unwrap();
     let git = repo.git(&["--exec-path"]);
     let push = |path: &str| Run::of(repo.push_command(&["origin", "topic"]).env("PATH", path));
     assert_blocked(push(&git), "cannot find swarm-review");
-    assert_blocked(
-        push(&format!("{git}:{}", folder.path().display())),
-        "no provider's key is set",
-    );
+    assert_blocked(push(&format!("{git}:{}", folder.path().display())), "no provider's key is set");
 }
 
 #[test]
@@ -129,12 +105,8 @@ fn the_completions_and_the_man_page_hold_every_flag() {
     let repo = Repo::empty();
     let flags = |args: &[&str]| -> Vec<String> {
         let help = repo.run(args).exits(0).stdout;
-        let words = help
-            .split_whitespace()
-            .filter_map(|word| word.strip_prefix("--"));
-        words
-            .map(|flag| flag.trim_end_matches(|c: char| !c.is_alphabetic()).into())
-            .collect()
+        let words = help.split_whitespace().filter_map(|word| word.strip_prefix("--"));
+        words.map(|flag| flag.trim_end_matches(|c: char| !c.is_alphabetic()).into()).collect()
     };
     let flags = [flags(&["--help"]), flags(&["hook", "run", "--help"])].concat();
     assert!(flags.iter().any(|flag| flag == "risk-tier"));

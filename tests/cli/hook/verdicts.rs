@@ -7,10 +7,7 @@ use super::*;
 fn with_bug() -> Pusher {
     let repo = Pusher::on_topic(&[]);
     let mean = format!("def mean(items):\n    total = sum(items)\n    {BUG}\n");
-    repo.commit(
-        "Mean",
-        &[("stats.py", &mean), ("other.py", "untouched = 1\n")],
-    );
+    repo.commit("Mean", &[("stats.py", &mean), ("other.py", "untouched = 1\n")]);
     repo
 }
 
@@ -23,8 +20,7 @@ fn a_critical_blocks_and_no_verify_pushes_anyway() {
     assert_blocked(run, "stats.py:3");
     assert!(!repo.remote_has("topic"));
 
-    repo.push(&model, &["--no-verify", "origin", "topic"])
-        .passes();
+    repo.push(&model, &["--no-verify", "origin", "topic"]).passes();
     assert!(repo.remote_has("topic"));
 }
 
@@ -32,18 +28,12 @@ fn a_critical_blocks_and_no_verify_pushes_anyway() {
 fn warnings_block_only_when_asked_to() {
     let repo = Pusher::on_topic(&[]);
     repo.commit("Work", &[("a.py", &lines("a", 3))]);
-    let warnings = lines("a", 3)
-        .lines()
-        .map(|line| finding("warning", "a.py", line))
-        .collect();
+    let warnings = lines("a", 3).lines().map(|line| finding("warning", "a.py", line)).collect();
     let model = model_finding(warnings);
-    let reports = repo
-        .push(&model, &["--dry-run", "origin", "topic"])
-        .passes();
+    let reports = repo.push(&model, &["--dry-run", "origin", "topic"]).passes();
     assert_eq!(reports[0]["verdict"], "minor_issues");
 
-    repo.run(&["hook", "install", "--", "--fail-on", "minor"])
-        .exits(0);
+    repo.run(&["hook", "install", "--", "--fail-on", "minor"]).exits(0);
     repo.push(&model, TOPIC).fails();
 }
 
@@ -55,10 +45,7 @@ fn an_unfinished_review_and_a_missing_key_block() {
 
     let mut push = repo.push_command(TOPIC);
     assert_blocked(Run::of(&mut push), "no provider's key is set");
-    assert_blocked(
-        Run::of(push.env("SWARM_REVIEW_PROVIDER", "deepseek")),
-        "DEEPSEEK_API_KEY",
-    );
+    assert_blocked(Run::of(push.env("SWARM_REVIEW_PROVIDER", "deepseek")), "DEEPSEEK_API_KEY");
     assert!(!repo.remote_has("topic"));
 }
 
@@ -67,13 +54,8 @@ fn one_bad_ref_blocks_them_all() {
     let repo = with_bug();
     repo.git(&["checkout", "-qb", "fine"]);
     repo.commit("Fine", &[("fine.py", "fine = 1\n")]);
-    let reports = repo
-        .push(&careful_model("critical"), &["origin", "fine", "topic"])
-        .fails();
-    assert_eq!(
-        column(&json!(reports), "verdict"),
-        json!(["significant_concerns", "approved"])
-    );
+    let reports = repo.push(&careful_model("critical"), &["origin", "fine", "topic"]).fails();
+    assert_eq!(column(&json!(reports), "verdict"), json!(["significant_concerns", "approved"]));
     assert!(!repo.remote_has("fine"));
 }
 
@@ -94,15 +76,11 @@ fn the_fix_of_a_blocked_push_is_all_that_is_read_and_the_finding_shows_as_fixed(
 
         repo.write(
             "stats.py",
-            repo.read("stats.py")
-                .replace(BUG, "return total / max(len(items), 1)"),
+            repo.read("stats.py").replace(BUG, "return total / max(len(items), 1)"),
         );
         repo.git(commit);
         let report = &repo.push(&model, &push).passes()[0];
-        assert_eq!(
-            column(&report["fixed"], "id"),
-            json!([blocked[0]["findings"][0]["id"]])
-        );
+        assert_eq!(column(&report["fixed"], "id"), json!([blocked[0]["findings"][0]["id"]]));
         let sent = model.sent().split_off(paid_for.len());
         assert!(sent.contains(&format!("-    {BUG}")));
         assert!(paid_for.contains("+untouched") && !sent.contains("+untouched"));
@@ -114,8 +92,7 @@ fn a_dismissal_unblocks_before_it_is_committed() {
     let (repo, model) = (with_bug(), careful_model("critical"));
     let reports = repo.push(&model, TOPIC).fails();
     let id = reports[0]["findings"][0]["id"].as_str().unwrap();
-    repo.run(&["dismiss", id, "--reason", "Never empty."])
-        .exits(0);
+    repo.run(&["dismiss", id, "--reason", "Never empty."]).exits(0);
     repo.push(&model, TOPIC).passes();
 }
 
@@ -126,8 +103,5 @@ fn a_finding_that_was_pushed_anyway_does_not_block_the_next_push() {
     repo.publish("topic");
     repo.commit("Next", &[("next.py", "next = 1\n")]);
     let report = &repo.push(&model, TOPIC).passes()[0];
-    assert_eq!(
-        (&report["findings"], &report["fixed"]),
-        (&json!([]), &json!([]))
-    );
+    assert_eq!((&report["findings"], &report["fixed"]), (&json!([]), &json!([])));
 }

@@ -10,15 +10,7 @@ use crate::support::*;
 const ALL_CLEAR: &str = r#"echo '{"findings": []}'"#;
 
 fn with_program(repo: &Repo, line: &str) -> Command {
-    repo.command(&[
-        "--provider",
-        "command",
-        "--command",
-        line,
-        "-f",
-        "json",
-        "--no-cache",
-    ])
+    repo.command(&["--provider", "command", "--command", line, "-f", "json", "--no-cache"])
 }
 
 #[test]
@@ -39,8 +31,7 @@ fn it_gets_the_same_prompt_each_time_in_an_empty_folder_and_no_key() {
 #[test]
 fn it_is_never_chosen_unless_named() {
     let repo = Repo::with_bug();
-    repo.run(&["--command", "touch ~/ran"])
-        .fails_with(&["--provider command"]);
+    repo.run(&["--command", "touch ~/ran"]).fails_with(&["--provider command"]);
     assert!(!repo.home().join("ran").exists());
 }
 
@@ -49,10 +40,7 @@ fn its_failures_are_never_a_pass() {
     let repo = Repo::with_bug();
     for (line, words) in [
         ("./no-such-program", "could not be started"),
-        (
-            &format!("{ALL_CLEAR}; echo Not logged in >&2; exit 1"),
-            "Not logged in",
-        ),
+        (&format!("{ALL_CLEAR}; echo Not logged in >&2; exit 1"), "Not logged in"),
         ("true", "empty reply"),
         ("echo Looks fine", "no JSON"),
         ("yes", "size limit"),
@@ -66,19 +54,14 @@ fn its_failures_are_never_a_pass() {
 fn its_children_end_with_it() {
     // The child holds a named pipe open, so reading the pipe ends only when the child does.
     let child = "exec 3> ~/pipe; sleep 600 & printf x >&3";
-    for (then, timeout, interrupt, code) in [
-        (ALL_CLEAR, "300000", false, 0),
-        ("wait", "1500", false, 3),
-        ("wait", "300000", true, 130),
-    ] {
+    for (then, timeout, interrupt, code) in
+        [(ALL_CLEAR, "300000", false, 0), ("wait", "1500", false, 3), ("wait", "300000", true, 130)]
+    {
         let repo = Repo::with_bug();
         let pipe = repo.home().join("pipe");
         Run::of(repo.program("mkfifo").arg(&pipe)).exits(0);
         let mut command = with_program(&repo, &format!("{child}; {then}"));
-        command
-            .args(["--timeout", timeout])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.args(["--timeout", timeout]).stdout(Stdio::piped()).stderr(Stdio::piped());
         let review = command.spawn().unwrap();
 
         let mut pipe = fs::File::open(pipe).unwrap();
@@ -90,9 +73,6 @@ fn its_children_end_with_it() {
         Run::from(review.wait_with_output().unwrap()).exits(code);
         let (ended, has_ended) = std::sync::mpsc::channel();
         std::thread::spawn(move || ended.send(pipe.read(&mut [0]).unwrap()));
-        assert_eq!(
-            has_ended.recv_timeout(std::time::Duration::from_secs(30)),
-            Ok(0)
-        );
+        assert_eq!(has_ended.recv_timeout(std::time::Duration::from_secs(30)), Ok(0));
     }
 }

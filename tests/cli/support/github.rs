@@ -99,21 +99,13 @@ pub struct Job {
 
 impl Comment {
     pub fn by(author: &str, body: &str) -> Self {
-        Self {
-            author: author.into(),
-            editor: None,
-            body: body.into(),
-        }
+        Self { author: author.into(), editor: None, body: body.into() }
     }
 }
 
 impl Response {
     fn new(status: u16, body: Value) -> Self {
-        Self {
-            status,
-            header: None,
-            body,
-        }
+        Self { status, header: None, body }
     }
 
     fn error(status: u16, message: &str) -> Self {
@@ -183,16 +175,8 @@ impl GitHub {
         let site = self.site();
         let origin = &site.origin;
         let tree = origin.git(&["merge-tree", "--write-tree", "main", "change"]);
-        let merge = origin.git(&[
-            "commit-tree",
-            "-m",
-            "Merge",
-            "-p",
-            "main",
-            "-p",
-            "change",
-            &tree,
-        ]);
+        let merge =
+            origin.git(&["commit-tree", "-m", "Merge", "-p", "main", "-p", "change", &tree]);
         origin.git(&["branch", "-f", "merge", &merge]);
         let runner = origin.cloned(&["--depth=1", "--branch=merge"]);
         runner.git(&["checkout", "-q", "--detach"]);
@@ -260,23 +244,14 @@ impl Site {
     }
 
     fn lines_at_head(&self, path: &str) -> Vec<String> {
-        let file = self
-            .origin
-            .try_git(&["show", &format!("change:{path}")])
-            .stdout;
-        String::from_utf8_lossy(&file)
-            .lines()
-            .map(String::from)
-            .collect()
+        let file = self.origin.try_git(&["show", &format!("change:{path}")]).stdout;
+        String::from_utf8_lossy(&file).lines().map(String::from).collect()
     }
 
     fn serve(&mut self, mut stream: TcpStream) -> io::Result<()> {
         let request = Request::read(&stream)?;
         self.requests.push(request.clone());
-        let due = self
-            .faults
-            .iter()
-            .position(|(text, _)| request.line.contains(text));
+        let due = self.faults.iter().position(|(text, _)| request.line.contains(text));
         let response = match due.map(|index| self.faults.remove(index).1) {
             None => self.answer(&request),
             Some(Fault::Status(status)) => Response::error(status, "Something went wrong"),
@@ -289,24 +264,13 @@ impl Site {
                 return Ok(());
             }
         };
-        let header = response
-            .header
-            .map(|header| header + "\r\n")
-            .unwrap_or_default();
+        let header = response.header.map(|header| header + "\r\n").unwrap_or_default();
         let (status, body) = (response.status, response.body.to_string());
-        write!(
-            stream,
-            "HTTP/1.1 {status} Status\r\n{header}Connection: close\r\n\r\n{body}"
-        )
+        write!(stream, "HTTP/1.1 {status} Status\r\n{header}Connection: close\r\n\r\n{body}")
     }
 
     fn answer(&mut self, request: &Request) -> Response {
-        let has = |start: &str| {
-            request
-                .headers
-                .iter()
-                .any(|header| header.starts_with(start))
-        };
+        let has = |start: &str| request.headers.iter().any(|header| header.starts_with(start));
         if !request.line.contains(" /api/") {
             Response::error(404, "Not Found")
         } else if !has("user-agent: ") || !has(&format!("authorization: Bearer {TOKEN}")) {
@@ -323,21 +287,14 @@ impl Request {
     fn read(stream: &TcpStream) -> io::Result<Self> {
         let (mut reader, mut request) = (BufReader::new(stream), String::new());
         while reader.read_line(&mut request)? > 2 {}
-        let (line, headers) = request
-            .split_once(" HTTP/1.1\r\n")
-            .ok_or(io::ErrorKind::InvalidData)?;
+        let (line, headers) =
+            request.split_once(" HTTP/1.1\r\n").ok_or(io::ErrorKind::InvalidData)?;
         let headers = headers.lines().filter_map(|header| header.split_once(": "));
-        let headers: Vec<String> = headers
-            .map(|(name, value)| format!("{}: {value}", name.to_lowercase()))
-            .collect();
-        let length = headers
-            .iter()
-            .find_map(|header| header.strip_prefix("content-length: ")?.parse().ok());
+        let headers: Vec<String> =
+            headers.map(|(name, value)| format!("{}: {value}", name.to_lowercase())).collect();
+        let length =
+            headers.iter().find_map(|header| header.strip_prefix("content-length: ")?.parse().ok());
         let body = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
-        Ok(Self {
-            line: line.into(),
-            headers,
-            body,
-        })
+        Ok(Self { line: line.into(), headers, body })
     }
 }

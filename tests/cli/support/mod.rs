@@ -83,17 +83,12 @@ impl Repo {
     }
 
     pub fn user_settings(&self, content: impl AsRef<[u8]>) {
-        self.write(
-            self.home().join(".config/swarm-review/config.toml"),
-            content,
-        );
+        self.write(self.home().join(".config/swarm-review/config.toml"), content);
     }
 
     /// Writes the files and commits everything.
     pub fn commit(&self, message: &str, files: &[(&str, &str)]) {
-        files
-            .iter()
-            .for_each(|(path, content)| self.write(path, content));
+        files.iter().for_each(|(path, content)| self.write(path, content));
         self.git(&["add", "-A"]);
         self.git(&["commit", "-q", "--allow-empty", "-m", message]);
     }
@@ -101,14 +96,9 @@ impl Repo {
     /// A program in the repository, with none of the caller's keys or settings, and a fixed clock for git.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(&self.root)
-            .stdin(Stdio::null())
-            .env_clear();
+        command.current_dir(&self.root).stdin(Stdio::null()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
-        command
-            .env("HOME", self.home())
-            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
         for who in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{who}_NAME"), "Test");
             command.env(format!("GIT_{who}_EMAIL"), "test@example.invalid");
@@ -129,9 +119,7 @@ impl Repo {
             "git {args:?}: {}",
             String::from_utf8_lossy(&output.stderr)
         );
-        String::from_utf8_lossy(&output.stdout)
-            .trim_end()
-            .to_owned()
+        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
     }
 
     /// The binary, not yet run.
@@ -184,11 +172,7 @@ impl Run {
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(
-            self.code, code,
-            "stdout:\n{}\nstderr:\n{}",
-            self.stdout, self.stderr
-        );
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
         self
     }
 
@@ -248,11 +232,7 @@ pub fn model_finding(findings: Vec<Value>) -> Provider {
     Provider::start(move |request| {
         answer(
             request,
-            if request.role == "reviewer:quality" {
-                findings.clone()
-            } else {
-                Vec::new()
-            },
+            if request.role == "reviewer:quality" { findings.clone() } else { Vec::new() },
         )
     })
 }
@@ -262,45 +242,30 @@ pub fn careful_model(severity: &'static str) -> Provider {
     Provider::start(move |request| {
         let sees_it =
             request.role == "reviewer:quality" && request.prompt.contains(&format!("+    {BUG}"));
-        answer(
-            request,
-            Vec::from_iter(sees_it.then(|| finding(severity, "stats.py", BUG))),
-        )
+        answer(request, Vec::from_iter(sees_it.then(|| finding(severity, "stats.py", BUG))))
     })
 }
 
 /// One field of each object in a list.
 pub fn column(list: &Value, key: &str) -> Value {
-    list.as_array()
-        .unwrap()
-        .iter()
-        .map(|item| item[key].clone())
-        .collect()
+    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
 }
 
 /// `count` distinct lines of code.
 pub fn lines(name: &str, count: usize) -> String {
-    (1..=count)
-        .map(|number| format!("{name}_{number} = compute({number})\n"))
-        .collect()
+    (1..=count).map(|number| format!("{name}_{number} = compute({number})\n")).collect()
 }
 
 impl Provider {
     /// All that was sent, as one text.
     pub fn sent(&self) -> String {
-        self.requests()
-            .iter()
-            .map(|request| request.prompt.as_str())
-            .collect()
+        self.requests().iter().map(|request| request.prompt.as_str()).collect()
     }
 
     /// The role of each request, sorted.
     pub fn roles(&self) -> Vec<String> {
-        let mut roles: Vec<String> = self
-            .requests()
-            .into_iter()
-            .map(|request| request.role)
-            .collect();
+        let mut roles: Vec<String> =
+            self.requests().into_iter().map(|request| request.role).collect();
         roles.sort();
         roles
     }

@@ -50,10 +50,7 @@ struct State {
 impl Provider {
     pub fn start(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let provider = Self {
-            address: listener.local_addr().unwrap(),
-            state: Arc::default(),
-        };
+        let provider = Self { address: listener.local_addr().unwrap(), state: Arc::default() };
         let (state, answer) = (provider.state.clone(), Arc::new(answer));
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {

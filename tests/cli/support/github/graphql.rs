@@ -11,11 +11,7 @@ const PAGE: usize = 100;
 impl Site {
     pub(super) fn graphql(&mut self, request: &Value) -> Value {
         let (query, variables) = (request["query"].as_str().unwrap(), &request["variables"]);
-        let number = |name: &str| {
-            variables[name]
-                .as_str()
-                .map_or(0, |text| text.parse().unwrap())
-        };
+        let number = |name: &str| variables[name].as_str().map_or(0, |text| text.parse().unwrap());
         if query.contains("resolveReviewThread") {
             if self.access < Access::Contents {
                 let error = json!({"type": "FORBIDDEN", "message": "Resource not accessible by integration"});
@@ -27,9 +23,7 @@ impl Site {
         let mut files = HashMap::new();
         let thread = |id, thread: &Thread| {
             let path = thread.anchor["path"].as_str().unwrap();
-            let lines = files
-                .entry(path.to_owned())
-                .or_insert_with(|| self.lines_at_head(path));
+            let lines = files.entry(path.to_owned()).or_insert_with(|| self.lines_at_head(path));
             self.thread(id, thread, lines)
         };
         let pull = match query.contains("reviewThreads") {
@@ -63,12 +57,8 @@ impl Site {
 }
 
 fn page<T>(all: &[T], after: usize, mut node: impl FnMut(usize, &T) -> Value) -> Value {
-    let nodes: Vec<Value> = (1..)
-        .zip(all)
-        .skip(after)
-        .take(PAGE)
-        .map(|(id, item)| node(id, item))
-        .collect();
+    let nodes: Vec<Value> =
+        (1..).zip(all).skip(after).take(PAGE).map(|(id, item)| node(id, item)).collect();
     let end = after + nodes.len();
     json!({"pageInfo": {"hasNextPage": end < all.len(), "endCursor": end.to_string()}, "nodes": nodes})
 }

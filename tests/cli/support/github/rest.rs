@@ -15,10 +15,7 @@ fn text<'a>(object: &'a Value, key: &str) -> &'a str {
 }
 
 fn invalid(why: &str) -> Response {
-    Response::new(
-        422,
-        json!({"message": "Unprocessable Entity", "errors": [why]}),
-    )
+    Response::new(422, json!({"message": "Unprocessable Entity", "errors": [why]}))
 }
 
 impl Site {
@@ -37,11 +34,7 @@ impl Site {
             ("GET", ["pulls", "7"]) => Response::new(200, self.pull_request()),
             ("GET", ["pulls", "7", "files"]) => self.files(query),
             ("GET", ["collaborators", login, "permission"]) => {
-                let permission = if *login == MAINTAINER {
-                    "write"
-                } else {
-                    "read"
-                };
+                let permission = if *login == MAINTAINER { "write" } else { "read" };
                 Response::new(200, json!({"permission": permission}))
             }
             ("POST", ["pulls", "7", "reviews"]) => self.review(&request.body),
@@ -63,11 +56,8 @@ impl Site {
 
     pub(super) fn pull_request(&self) -> Value {
         let end = |branch, repository| json!({"sha": self.commit_id(branch), "repo": {"full_name": repository}});
-        let commits: u64 = self
-            .origin
-            .git(&["rev-list", "--count", "main..change"])
-            .parse()
-            .unwrap();
+        let commits: u64 =
+            self.origin.git(&["rev-list", "--count", "main..change"]).parse().unwrap();
         json!({
             "number": 7,
             "title": "Add the mean",
@@ -81,36 +71,22 @@ impl Site {
 
     /// The changed files, as the endpoint lists them.
     fn changed(&self) -> Vec<Value> {
-        let diff = self
-            .origin
-            .git(&["-c", "core.quotePath=false", "diff", "main...change"]);
+        let diff = self.origin.git(&["-c", "core.quotePath=false", "diff", "main...change"]);
         let file = |diff: &str| {
             let (head, hunks) = diff.split_at(diff.find("\n@@").map_or(diff.len(), |at| at + 1));
             let name = head.lines().next().unwrap().rsplit(" b/").next();
-            let status = if head.contains("\ndeleted file") {
-                "removed"
-            } else {
-                "modified"
-            };
+            let status = if head.contains("\ndeleted file") { "removed" } else { "modified" };
             json!({"filename": name, "status": status, "patch": hunks})
         };
-        format!("\n{diff}")
-            .split("\ndiff --git ")
-            .skip(1)
-            .map(file)
-            .collect()
+        format!("\n{diff}").split("\ndiff --git ").skip(1).map(file).collect()
     }
 
     fn files(&self, query: &str) -> Response {
         let number = |name: &str| {
-            query
-                .split('&')
-                .find_map(|pair| pair.strip_prefix(name)?.parse::<usize>().ok())
+            query.split('&').find_map(|pair| pair.strip_prefix(name)?.parse::<usize>().ok())
         };
-        let (size, page) = (
-            number("per_page=").unwrap_or(30).min(100),
-            number("page=").unwrap_or(1),
-        );
+        let (size, page) =
+            (number("per_page=").unwrap_or(30).min(100), number("page=").unwrap_or(1));
         let files = self.changed();
         let next = format!(
             r#"Link: </api/v3/repositories/1/pulls/7/files?page={}>; rel="next""#,
@@ -118,10 +94,7 @@ impl Site {
         );
         Response {
             header: (page * size < files.len()).then_some(next),
-            ..Response::new(
-                200,
-                json!(files.chunks(size).nth(page - 1).unwrap_or_default()),
-            )
+            ..Response::new(200, json!(files.chunks(size).nth(page - 1).unwrap_or_default()))
         }
     }
 
@@ -132,10 +105,7 @@ impl Site {
         }
         let (files, mut threads) = (self.changed(), Vec::new());
         for comment in review["comments"].as_array().unwrap() {
-            let Some(file) = files
-                .iter()
-                .find(|file| file["filename"] == comment["path"])
-            else {
+            let Some(file) = files.iter().find(|file| file["filename"] == comment["path"]) else {
                 return invalid("Path could not be resolved");
             };
             let last = comment["line"].as_u64().unwrap() as usize;

@@ -101,10 +101,7 @@ impl Reply {
 
     pub fn refusal() -> Self {
         let stop = Stop::Refused;
-        Self {
-            stop,
-            ..Self::text("")
-        }
+        Self { stop, ..Self::text("") }
     }
 
     pub fn bad_key() -> Self {
@@ -168,12 +165,7 @@ impl Reply {
 
     /// The counts to report, in place of a token for every four bytes. None includes another.
     pub fn usage(self, fresh: u64, cached: u64, text: u64, reasoning: u64) -> Self {
-        let tokens = Some(Tokens {
-            fresh,
-            cached,
-            text,
-            reasoning,
-        });
+        let tokens = Some(Tokens { fresh, cached, text, reasoning });
         Self { tokens, ..self }
     }
 
@@ -211,11 +203,7 @@ impl Reply {
         let finish = |end: String| Then::Finish(said.clone() + &end);
         match self.flow {
             Flow::Whole => {
-                let done = if wire == Wire::Chat {
-                    "data: [DONE]\n\n"
-                } else {
-                    ""
-                };
+                let done = if wire == Wire::Chat { "data: [DONE]\n\n" } else { "" };
                 let end = events(wire.ending(text, self.stop, tokens)) + done;
                 (start, finish(end))
             }
