@@ -24,9 +24,25 @@ pub fn run(change: &Change) -> Vec<Finding> {
     change
         .files
         .par_iter()
-        .filter(|file| !file.added.is_empty())
+        .filter(|file| may_raise_an_alarm(file))
         .flat_map_iter(|file| check(change, file))
         .collect()
+}
+
+/// Spares most files a second reading. Whatever raises a credential alarm has been masked in the diff.
+fn may_raise_an_alarm(file: &ChangedFile) -> bool {
+    let is_suspect = |line: &Line| {
+        // A long line comes in pieces, which could part a placeholder.
+        line.text.len() > 1_000
+            || !line.text.is_ascii()
+            || line.text.starts_with(['<', '>'])
+            || line.text.contains(ALLOW)
+            || line.text.contains("[masked:")
+    };
+    !file.added.is_empty()
+        && file
+            .diff()
+            .is_none_or(|diff| diff.lines().filter(|line| line.mark == Mark::Added).any(is_suspect))
 }
 
 struct Checked<'a> {

@@ -6,7 +6,7 @@ const MEDIA: &str = "png jpg jpeg gif webp ico bmp tif tiff avif pdf zip gz tgz 
 
 /// Whether `word` is in a list that is written with spaces between its entries.
 pub fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
+    list.as_bytes().split(|byte| *byte == b' ').any(|entry| entry == word.as_bytes())
 }
 
 /// Pictures, fonts, sound and archives.

@@ -11,6 +11,8 @@ use super::names::{defined_name, identifiers};
 use super::search::{Match, Needle, search};
 use crate::change::{Change, FileDiff, Mark, Visible, is_prose};
 
+/// This many files have more names than are searched for.
+const MOST_FILES: usize = 200;
 const MOST_NAMES: usize = 100;
 const MOST_LINES: usize = 8;
 const PATIENCE: Duration = Duration::from_millis(700);
@@ -32,7 +34,12 @@ pub(super) struct Mentions {
 
 /// The most telling first, and what could not be searched.
 pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
-    let diffs: Vec<&FileDiff> = change.diffs().filter(|diff| !is_prose(&diff.path)).collect();
+    let had_a_base = |diff: &FileDiff| diff.lines().any(|line| line.mark != Mark::Added);
+    let diffs: Vec<&FileDiff> = change
+        .diffs()
+        .filter(|diff| !is_prose(&diff.path) && had_a_base(diff))
+        .take(MOST_FILES)
+        .collect();
     let mut names: Vec<_> = diffs
         .par_iter()
         .flat_map_iter(|diff| {
