@@ -1,19 +1,6 @@
 //! Reviews a git change with specialist model reviewers and gives one verdict.
 //!
-//! ```no_run
-//! # async fn example() -> swarm_review::Result<()> {
-//! let options = swarm_review::Options {
-//!     diff: "main...HEAD".into(),
-//!     ..swarm_review::Options::from_env()?
-//! };
-//! let report = swarm_review::review(options).await?;
-//! for finding in &report.findings {
-//!     println!("{}: {}", finding.location(), finding.title);
-//! }
-//! # Ok(())
-//! # }
-//! ```
-
+#![doc = include_str!("../docs/json.md")]
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
 mod change;

@@ -10,8 +10,8 @@ use super::{history, outline};
 use crate::change::{Change, Visible, clip, file_name};
 use crate::lookup::Lookup;
 
-const MOST_LINES: u32 = 200;
-const MOST_BYTES: usize = 10_000;
+const MOST_LINES: u32 = 300;
+const MOST_BYTES: usize = 14_000;
 const MOST_MATCHES: usize = 30;
 const MOST_DEFINITIONS: usize = 3;
 const MOST_FILES_PARSED: usize = 12;

@@ -98,7 +98,7 @@ fn a_long_result_says_that_it_is_cut() {
         json!([{"kind": "read", "path": "long.py"}, {"kind": "search", "query": "compute"}]),
     );
     assert!(
-        text.contains("[cut: read on from line 201]")
+        text.contains("[cut: read on from line 301]")
             && text.contains("[cut: 970 more in this file]"),
         "{text}"
     );

@@ -3,6 +3,7 @@
 mod context;
 mod costs;
 mod dismissals;
+mod docs;
 mod faults;
 mod findings;
 mod formats;

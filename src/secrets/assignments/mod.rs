@@ -70,6 +70,10 @@ impl<'a> Assignment<'a> {
         {
             return None;
         }
+        // A verb, unless it is a flag: "pass `v2` to choose the model".
+        if name.eq_ignore_ascii_case("pass") && value.link == Link::Loose {
+            return None;
+        }
         let meaning = Meaning::of(name)?;
         Some(Self { before: line_before(text, start), name, meaning, value, in_list })
     }

@@ -131,6 +131,7 @@ fn ordinary_code_is_left_alone() {
     assert_left_alone(
         r#"token = next_token()
         password: string
+        # For the larger model pass `large-2-0`.
         password: String,
         password: str = None
         password: Option<String>,
