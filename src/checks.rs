@@ -2,6 +2,9 @@
 
 mod history;
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 use git2::Oid;
 use rayon::prelude::*;
 
@@ -11,7 +14,7 @@ use crate::change::{
     Change, ChangedFile, Line, Mark, Version, among, extension, is_prose, is_test,
 };
 use crate::finding::{BUILT_IN, Finding, Severity};
-use crate::secrets::{self, Credential};
+use crate::secrets::{self, Credential, Masker};
 use crate::settings::decode;
 
 const ALLOW: &str = concat!("swarm-review", ":allow");
@@ -69,16 +72,12 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
     let text = raw(file.delta.new_side());
     let checked = Checked::new(file, &text);
     let old = std::cell::LazyCell::new(|| raw(file.delta.old_side()));
-    let stood_before =
-        |number: u32| old.lines().any(|line| line.trim() == checked.line(number).trim());
-    // With its value masked, an allowed line stays the same line when its dummy credential changes.
-    let allowed_before = |number: u32| {
-        let masked = |line: &str| change.masker.mask(line.trim());
-        !checked.is_added(number)
-            || old
-                .lines()
-                .filter(|line| line.contains(ALLOW))
-                .any(|line| masked(line) == masked(checked.line(number)))
+    // A line that only moved is no news, but one more copy of it is.
+    let counts =
+        std::cell::LazyCell::new(|| [&*old, &text].map(|text| tally(text.lines().map(str::trim))));
+    let stood_before = |number: u32| {
+        let [before, now] = counts.each_ref().map(|counts| counts.get(checked.line(number).trim()));
+        now <= before
     };
 
     let mut findings = Vec::new();
@@ -96,18 +95,15 @@ fn check(change: &Change, file: &ChangedFile) -> Vec<Finding> {
         findings.extend(kind.into_iter().take(1_000).filter(counts).take(MOST_IN_A_FILE));
     }
     if text.contains(ALLOW) {
-        let is_new_marker =
-            |number: &u32| checked.allows(*number, false) && !allowed_before(*number);
-        findings.extend(
-            file.added
-                .iter()
-                .copied()
-                .filter(is_new_marker)
-                .take(MOST_IN_A_FILE)
-                .map(|number| checked.new_marker(number)),
-        );
+        findings.extend(checked.new_markers(&Checked::new(file, &old), &change.masker));
     }
     findings
+}
+
+fn tally<T: Eq + Hash>(items: impl Iterator<Item = T>) -> HashMap<T, usize> {
+    let mut counts = HashMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
 }
 
 impl<'a> Checked<'a> {
@@ -269,7 +265,25 @@ impl<'a> Checked<'a> {
             .collect()
     }
 
-    fn new_marker(&self, number: u32) -> Finding {
+    /// Each marker's line, with the code that it exempts. That is masked, so a dummy credential may change.
+    fn markers(&self, masker: &Masker) -> Vec<(u32, String)> {
+        let exempted = |number: u32| {
+            let next = if self.allows(number, true) { self.line(number + 1) } else { "" };
+            masker.mask(&format!("{}\n{}", self.line(number).trim(), next.trim())).into_string()
+        };
+        (1..=self.lines.len() as u32)
+            .filter(|number| self.allows(*number, false))
+            .map(|number| (number, exempted(number)))
+            .collect()
+    }
+
+    fn new_markers(&self, old: &Checked, masker: &Masker) -> Vec<Finding> {
+        let (markers, old_markers) = (self.markers(masker), old.markers(masker));
+        let [before, now] =
+            [&old_markers, &markers].map(|markers| tally(markers.iter().map(|(_, code)| code)));
+        let new = markers
+            .iter()
+            .filter(|(number, code)| self.is_added(*number) && now.get(code) > before.get(code));
         let words = [
             "The change exempts a line from the built-in checks",
             &format!(
@@ -277,6 +291,8 @@ impl<'a> Checked<'a> {
             ),
             "Have a person confirm that the line is harmless.",
         ];
-        self.finding(number, Severity::Warning, "security", words)
+        new.take(MOST_IN_A_FILE)
+            .map(|(number, _)| self.finding(*number, Severity::Warning, "security", words))
+            .collect()
     }
 }

@@ -6,7 +6,7 @@ use git2::FileMode;
 
 use super::delta::{Delta, Version};
 use super::diff::{Edits, FileDiff, Mark};
-use super::noise::{Content, Noise, is_binary, is_utf16};
+use super::noise::{Content, Noise, is_garbled, is_utf16};
 use super::repo::Repo;
 use crate::secrets::Masker;
 use crate::settings::decode;
@@ -81,14 +81,15 @@ impl ChangedFile {
             );
             return Ok(skip.map_or(Body::Unreadable(too_large), Body::Skipped));
         }
-        if new.is_garbled() {
+        if is_garbled(&new.bytes) {
             let garbled = "it holds binary data where source is expected; save it as UTF-8, or add it to `ignore`";
             return Ok(skip.map_or(Body::Unreadable(garbled.into()), Body::Skipped));
         }
-        if let (Some(reason), true) = (skip, old.is_garbled()) {
+        if let (Some(reason), true) = (skip, is_garbled(&old.bytes)) {
             return Ok(Body::Skipped(reason));
         }
-        let old_bytes = if old.is_garbled() { Cow::default() } else { comparable(&old.bytes) };
+        let old_bytes =
+            if is_garbled(&old.bytes) { Cow::default() } else { comparable(&old.bytes) };
         let edits = Edits::between(&old_bytes, &comparable(&new.bytes))?;
         self.added = edits.numbers(Mark::Added).collect();
         self.removed = edits.numbers(Mark::Removed).count();
@@ -140,18 +141,11 @@ impl<'a> Loaded<'a> {
         let size = repo.blob_size(version.id)?;
         // What is too large to load passes for binary, which is noise unless it is named like source.
         let bytes =
-            if size > LARGEST_FILE { vec![0] } else { repo.blob(version.id, <[u8]>::to_vec)? };
+            if size > LARGEST_FILE { vec![0; 8] } else { repo.blob(version.id, <[u8]>::to_vec)? };
         Ok(Self { path, bytes, size })
     }
 
     fn content(&self) -> Option<Content<'_>> {
         Some(Content { path: self.path?, bytes: &self.bytes, size: self.size })
-    }
-
-    /// Source with a stray NUL byte can still be read. This cannot.
-    fn is_garbled(&self) -> bool {
-        let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
-        let controls = || self.bytes.iter().filter(is_control).count();
-        is_binary(&self.bytes) && (controls() > 2 + self.bytes.len() / 50)
     }
 }

@@ -16,6 +16,7 @@ mod tier;
 mod tree;
 mod uncommitted;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use git2::Oid;
@@ -34,7 +35,7 @@ pub use tree::{Listing, extension, file_name, folders, path_text};
 
 use crate::error::Result;
 use crate::secrets::{Masked, Masker, is_secret_file};
-use crate::settings::{Tier, decode};
+use crate::settings::{Tier, decode, read_text};
 use attributes::Attributes;
 use noise::Noise;
 
@@ -75,11 +76,7 @@ impl Change {
         })?;
         let tree = repo.list(range.head.tree, "");
 
-        let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id));
-        let secret_files: Vec<String> = (tree.files.iter().chain(old_sides))
-            .filter(|(path, _)| is_secret_file(path))
-            .filter_map(|(_, id)| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok())
-            .collect();
+        let secret_files = secret_files(&repo, &tree, &deltas);
         let masker = Masker::new(keys.iter().copied(), secret_files.iter().map(String::as_str));
 
         let changed_paths = deltas.iter().flat_map(Delta::sides).map(|side| side.path.as_str());
@@ -186,4 +183,24 @@ impl Change {
         };
         self.text(id).filter(|_| self.paths.withheld(path).is_none())
     }
+}
+
+/// The texts of the `.env` and key files on both sides, and of those on the disk above the changed files, which git usually ignores.
+fn secret_files(repo: &Repo, tree: &Listing, deltas: &[Delta]) -> Vec<String> {
+    let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id));
+    let tracked = tree.files.iter().chain(old_sides).filter(|(path, _)| is_secret_file(path));
+    let tracked =
+        tracked.filter_map(|(_, id)| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok());
+
+    let above: BTreeSet<&str> = deltas.iter().flat_map(|delta| folders(delta.path())).collect();
+    let entries = above
+        .into_iter()
+        .filter_map(|folder| repo.root()?.join(folder).read_dir().ok())
+        .flatten()
+        .flatten();
+    let named = entries
+        .filter(|entry| is_secret_file(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path());
+    let on_disk = named.filter(|path| path.is_file()).filter_map(|path| read_text(&path).ok());
+    tracked.chain(on_disk).collect()
 }

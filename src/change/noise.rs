@@ -24,7 +24,7 @@ const MANIFESTS: &str =
 const BUILD_OUTPUT: &str = "js mjs cjs css html map json wasm";
 const DATA: &str = "json jsonl ndjson csv tsv geojson";
 const SOURCE: &str = "c h cc cpp cxx hpp cs go java kt kts scala swift m mm rs zig py pyi rb php pl lua r dart ex exs erl hs ml \
-    clj js mjs cjs jsx ts tsx mts cts vue svelte html css scss sh bash zsh fish ps1 bat cmd sql tf proto yml yaml toml json gradle cmake mk";
+    clj js mjs cjs jsx ts tsx mts cts vue svelte html css scss sh bash zsh fish ps1 bat cmd sql tf proto yml yaml toml json gradle groovy phtml cmake mk";
 const SOURCE_NAMES: &str =
     "Makefile Dockerfile Containerfile Jenkinsfile Rakefile Gemfile Justfile";
 
@@ -52,7 +52,10 @@ impl Noise<'_> {
     pub fn reason(&self, old: Option<Content>, new: Option<Content>) -> Option<&'static str> {
         let size = |side: Option<Content>| side.map_or(0, |content| content.size);
         let path = new.or(old)?.path;
-        let is_data = |content: Content| among(DATA, &extension(content.path));
+        let is_data = |content: Content| {
+            let name = file_name(content.path);
+            among(DATA, &extension(name)) && !among(MANIFESTS, name) && !name.contains("config")
+        };
         if old.into_iter().chain(new).all(is_data)
             && size(new).abs_diff(size(old)) > LARGE_DATA
             && !is_migration(path)
@@ -69,7 +72,11 @@ impl Noise<'_> {
             (Some(old), None) => self.by_path(path).or_else(|| self.by_content(old)),
             // What a new file says of itself counts for nothing.
             (None, new) => self.by_path(path).or_else(|| {
-                new.filter(|new| is_binary(new.bytes) && !is_source(*new)).map(|_| "binary")
+                new.filter(|new| {
+                    (is_garbled(new.bytes) || is_media(path) && is_binary(new.bytes))
+                        && !is_source(*new)
+                })
+                .map(|_| "binary")
             }),
         }
     }
@@ -175,6 +182,22 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     !is_utf16(bytes) && bytes[..bytes.len().min(8_000)].contains(&0)
 }
 
+/// Source with a stray NUL byte can still be read. This cannot, nor can what only claims to be UTF-16.
+pub(super) fn is_garbled(bytes: &[u8]) -> bool {
+    let controls = || {
+        bytes.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count()
+    };
+    match is_utf16(bytes) {
+        true => {
+            bytes.len() > 2 && !bytes.contains(&0)
+                || bytes
+                    .split(|byte| !(b' '..=b'~').contains(byte))
+                    .any(|run| run.len() > 12 && run.contains(&b' '))
+        }
+        false => is_binary(bytes) && controls() > 2 + bytes.len() / 50,
+    }
+}
+
 pub(super) fn is_utf16(bytes: &[u8]) -> bool {
     encoding_rs::Encoding::for_bom(bytes)
         .is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
@@ -182,6 +205,6 @@ pub(super) fn is_utf16(bytes: &[u8]) -> bool {
 
 fn is_source(content: Content) -> bool {
     among(SOURCE, &extension(content.path))
-        || among(SOURCE_NAMES, file_name(content.path))
+        || file_name(content.path).split('.').any(|part| among(SOURCE_NAMES, part))
         || content.bytes.starts_with(b"#!")
 }

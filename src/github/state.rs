@@ -83,11 +83,13 @@ fn packed_within(mut snapshot: Snapshot, limit: usize) -> Option<String> {
 fn shed_files(snapshot: &mut Snapshot) -> bool {
     let read = snapshot.covered.iter().map(|covered| &covered.path);
     let dropped_in = snapshot.dropped.iter().map(|dropped| &dropped.finding.file);
-    let paths: BTreeSet<String> = read.chain(dropped_in).cloned().collect();
+    let refuted_in = snapshot.refuted.iter().map(|refuted| &refuted.finding.file);
+    let paths: BTreeSet<String> = read.chain(dropped_in).chain(refuted_in).cloned().collect();
     let Some(first_shed) = paths.iter().nth(paths.len() * 4 / 5) else {
         return false;
     };
     snapshot.covered.retain(|covered| covered.path < *first_shed);
+    snapshot.refuted.retain(|refuted| refuted.finding.file < *first_shed);
     snapshot.dropped.retain(|dropped| dropped.finding.file < *first_shed);
     true
 }
@@ -127,7 +129,6 @@ mod tests {
         let covered = |n| Covered {
             reviewer: "quality".into(),
             path: format!("{n}.py"),
-            old_path: None,
             base: None,
             head: Some(noise(n)),
             terms: String::new(),

@@ -48,16 +48,24 @@ pub(super) fn anchor(subject: &Subject, shown: &[FileDiff], finding: &mut Findin
 
 /// Moves an earlier finding to where its quote now stands. False if an edit has taken that away.
 pub(super) fn follow(subject: &Subject, finding: &mut Finding) -> bool {
+    // Of several copies, it is the one that still has its neighbours.
     let find = |side| {
-        best(
-            places(
-                &finding.file,
-                &[subject.whole_file(&finding.file)],
-                &finding.code_snippet,
-                side,
-            ),
-            finding.line,
-        )
+        let mut found = places(
+            &finding.file,
+            &[subject.whole_file(&finding.file)],
+            &finding.code_snippet,
+            side,
+        );
+        let likeness = |place: &Place| {
+            excerpt(place)
+                .iter()
+                .zip(&finding.excerpt)
+                .filter(|(now, then)| now.text == then.text)
+                .count()
+        };
+        let likest = found.iter().map(likeness).max();
+        found.retain(|place| Some(likeness(place)) == likest);
+        best(found, finding.line)
     };
     let place = match (finding.removed, find(Side::New)) {
         (false, place) => place.or_else(|| {
@@ -101,12 +109,16 @@ pub(super) fn occurrences(
 ) -> Vec<(String, u32, u32)> {
     let hunk = subject.whole_file(file);
     let lines = hunk.lines();
-    let spots =
-        quote::find(lines, code, Side::New).into_iter().filter(|spot| spot.whole).enumerate();
+    let mut spots = quote::find(lines, code, Side::New);
+    spots.retain(|spot| spot.whole);
+    // With the count in it, a new copy cannot take over an id, and with that a dismissal.
+    let copies = spots.len();
     spots
+        .into_iter()
+        .enumerate()
         .map(|(nth, spot)| {
             (
-                id(&[file, category, &squeeze(code), &nth.to_string()]),
+                id(&[file, category, &squeeze(code), &format!("{nth} of {copies}")]),
                 lines[spot.lines.start].number,
                 lines[spot.lines.end - 1].number,
             )

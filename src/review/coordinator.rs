@@ -60,6 +60,7 @@ pub(super) async fn run(panel: &Panel, ledger: &mut Ledger) -> Result<()> {
         let ruling = ruling?;
         ledger.snapshot.findings.extend(ruling.kept);
         ledger.snapshot.dropped.extend(ruling.dropped);
+        ledger.snapshot.refuted.extend(ruling.refuted);
         ledger.snapshot.evidence.extend(ruling.evidence);
         ledger.snapshot.summary = ruling.summary.filter(|_| speaks_of_all);
         ledger.fixed.extend(ruling.fixed);

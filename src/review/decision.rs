@@ -8,13 +8,14 @@ use super::roster::BUG_HUNTERS;
 use super::subject::Subject;
 use super::{anchor, reply};
 use crate::error::Error;
-use crate::finding::{Dropped, DroppedBy, Finding, Status};
+use crate::finding::{Dropped, DroppedBy, Finding, Severity, Status};
 use crate::store::{Evidence, Remembered};
 
 #[derive(Default)]
 pub(super) struct Ruling {
     pub kept: Vec<Remembered>,
     pub dropped: Vec<Dropped>,
+    pub refuted: Vec<Remembered>,
     pub fixed: Vec<Finding>,
     pub evidence: Evidence,
     pub summary: Option<String>,
@@ -58,9 +59,11 @@ pub(super) fn apply(
         candidate.evidence = evidence.keys().cloned().collect();
     }
 
-    let ids: Vec<String> =
-        candidates.iter().map(|candidate| candidate.finding.id.clone()).collect();
-    for (candidate, fate) in candidates.into_iter().zip(fates) {
+    let outcomes: Vec<(String, Severity)> = candidates
+        .iter()
+        .map(|candidate| (candidate.finding.id.clone(), candidate.finding.severity))
+        .collect();
+    for (mut candidate, fate) in candidates.into_iter().zip(fates) {
         match fate {
             Fate::Kept => ruling.kept.push(candidate),
             Fate::Dropped(_) if candidate.confirmed || candidate.gone_from.is_some() => {
@@ -72,13 +75,28 @@ pub(super) fn apply(
                 })
             }
             Fate::Dropped(reason) => {
-                ruling.dropped.push(dropped(candidate.finding, DroppedBy::Coordinator, reason))
+                ruling.dropped.push(dropped(
+                    candidate.finding.clone(),
+                    DroppedBy::Coordinator,
+                    reason,
+                ));
+                candidate.evidence = evidence.keys().cloned().collect();
+                ruling.refuted.extend(Some(candidate).filter(|_| !evidence.is_empty()));
             }
-            Fate::MergedInto(target) => ruling.dropped.push(dropped(
-                candidate.finding,
-                DroppedBy::Duplicate,
-                format!("The same as {}.", ids[target]),
-            )),
+            Fate::MergedInto(target) => {
+                let (id, severity) = &outcomes[target];
+                // Reports pass over duplicates, but always mention a critical that the coordinator overruled.
+                let (by, reason) = match candidate.finding.severity == Severity::Critical
+                    && *severity != Severity::Critical
+                {
+                    true => (
+                        DroppedBy::Coordinator,
+                        format!("The same as {id}, which is a {}.", severity.name()),
+                    ),
+                    false => (DroppedBy::Duplicate, format!("The same as {id}.")),
+                };
+                ruling.dropped.push(dropped(candidate.finding, by, reason));
+            }
         }
     }
     ruling.evidence.extend(evidence);

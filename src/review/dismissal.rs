@@ -54,7 +54,7 @@ pub(super) fn covering<'a>(subject: &'a Subject, finding: &Finding) -> Option<&'
         }
         // Another review may quote a line more or less. A copy of the code elsewhere in the file is not covered.
         let places = occurrences(subject, &dismissal.file, &dismissal.category, &dismissal.code);
-        let mut own = places.iter().filter(|(id, _, _)| places.len() == 1 || *id == dismissal.id);
+        let mut own = places.iter().filter(|(id, _, _)| *id == dismissal.id);
         let lines = finding.line.zip(finding.end_line).filter(|_| !finding.removed);
         lines.is_some_and(|(line, end_line)| {
             own.any(|&(_, first, last)| {

@@ -160,7 +160,7 @@ impl Ledger {
         let covered = Covered {
             reviewer: reviewer.to_owned(),
             path: diff.path.clone(),
-            old_path: file.delta.renamed_from().map(str::to_owned),
+
             base: hex(file.delta.old_side().map(|old| old.id)),
             head: hex(subject.change.version(&diff.path)),
             terms,
@@ -181,10 +181,13 @@ impl Ledger {
             .filter(|(key, _)| is_current(key))
             .map(|(_, covered)| covered.clone())
             .collect();
-        let used = covered
-            .iter()
-            .flat_map(|covered| &covered.evidence)
-            .chain(self.snapshot.findings.iter().flat_map(|known| &known.evidence));
+        let used = covered.iter().flat_map(|covered| &covered.evidence).chain(
+            self.snapshot
+                .findings
+                .iter()
+                .chain(&self.snapshot.refuted)
+                .flat_map(|known| &known.evidence),
+        );
         let evidence = used
             .filter_map(|key| Some((key.clone(), self.snapshot.evidence.get(key)?.clone())))
             .collect();

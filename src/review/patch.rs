@@ -46,18 +46,21 @@ pub(super) fn fitted(patch: Patch, finding: &Finding, actual: &str) -> Option<Pa
 /// Withdraws the patches that are not safe, and returns the rest as one diff.
 /// Of two that overlap, the diff has the one whose finding comes first.
 pub(super) fn check_and_combine(change: &Change, findings: &mut [Finding]) -> String {
-    let mut by_file: BTreeMap<String, Vec<&mut Option<Patch>>> = BTreeMap::new();
+    let mut by_file: BTreeMap<String, Vec<(&str, &mut Option<Patch>)>> = BTreeMap::new();
     for finding in findings.iter_mut().filter(|finding| finding.patch.is_some()) {
-        by_file.entry(finding.file.clone()).or_default().push(&mut finding.patch);
+        by_file
+            .entry(finding.file.clone())
+            .or_default()
+            .push((&finding.code_snippet, &mut finding.patch));
     }
     let mut diff = String::new();
     for (path, offers) in by_file {
         let source = Source::read(change, &path);
         let mut chosen: Vec<Patch> = Vec::new();
-        for offer in offers {
+        for (quote, offer) in offers {
             *offer = offer
                 .take()
-                .filter(|patch| source.as_ref().is_some_and(|source| source.accepts(patch)));
+                .filter(|patch| source.as_ref().is_some_and(|source| source.accepts(patch, quote)));
             let is_apart = |patch: &Patch| {
                 chosen
                     .iter()
@@ -108,8 +111,10 @@ impl<'a> Source<'a> {
         shown.all(|(line, holds_secret)| !holds_secret && is_printable(line))
     }
 
-    fn accepts(&self, patch: &Patch) -> bool {
-        let is_safe = indices(patch).end <= self.holds_secret.len()
+    fn accepts(&self, patch: &Patch, quote: &str) -> bool {
+        // A model is shown only a part of a very long line.
+        let replaced = self.text.lines().take(indices(patch).end).skip(indices(patch).start);
+        let is_safe = replaced.eq(quote.lines())
             && self.can_show(patch, 1)
             && !has_placeholder(&patch.replacement)
             && patch.replacement.lines().all(is_printable);

@@ -71,59 +71,86 @@ pub(super) fn recall(
         .then(|| given.filter(|given| given.key.settings == key.settings).or_else(stored));
     let mut snapshot = earlier.flatten().unwrap_or_default();
 
-    let is_edited = (&snapshot.key.base, &snapshot.key.head) != (&key.base, &key.head);
+    let is_rebased = snapshot.key.base != key.base;
+    let is_edited = is_rebased || snapshot.key.head != key.head;
     if is_edited {
         snapshot.evidence = still_true(change, snapshot.evidence);
         snapshot.summary = None;
     }
-    let holds =
-        |evidence: &[String]| evidence.iter().all(|key| snapshot.evidence.contains_key(key));
-    let was_changed: HashSet<String> =
-        snapshot.covered.iter().map(|covered| covered.path.clone()).collect();
-    let mut void = BTreeSet::new();
-    snapshot.covered.retain(|covered| {
-        let Some(file) = change.file(&covered.path) else {
-            return is_withdrawn(change, covered);
-        };
-        let same_terms = terms
-            .for_file(subject, &covered.reviewer, &covered.path)
-            .is_none_or(|terms| terms == covered.terms);
-        let stands = same_terms
-            && covered.base == hex(file.delta.old_side().map(|old| old.id))
-            && holds(&covered.evidence);
-        if !stands || covered.head != hex(change.version(&covered.path)) {
-            void.insert(covered.path.clone());
-        }
-        stands
-    });
-    snapshot.dropped.retain(|dropped| {
-        !is_edited
-            || change.file(&dropped.finding.file).is_some() && !void.contains(&dropped.finding.file)
-    });
-
-    // A file that left the change as it was has been merged: its findings are no longer this change's.
-    let is_merged = |earlier: &Remembered| {
-        let path = &earlier.finding.file;
-        was_changed.contains(path)
-            && change.file(path).is_none()
-            && earlier.blob == hex(change.version(path))
-    };
-    snapshot.findings.retain(|earlier| {
-        !is_merged(earlier) && change.paths.withheld(&earlier.finding.file).is_none()
-    });
+    forget_what_left_the_change(change, &mut snapshot);
+    let void = void_coverage(subject, terms, &mut snapshot);
     for earlier in &mut snapshot.findings {
+        let could_be_fixed = is_rebased || is_edited && rests_on_more(subject, earlier);
         earlier.finding.status = Status::Open;
         earlier.finding.verified &= !void.contains(&earlier.finding.file)
-            && holds(&earlier.evidence)
-            && !(is_edited && rests_on_more(subject, earlier));
-        carry(subject, earlier);
+            && holds(&snapshot.evidence, &earlier.evidence)
+            && !could_be_fixed;
     }
+    if is_edited {
+        reopen_refuted(&mut snapshot, |path| change.file(path).is_some() && !void.contains(path));
+    }
+    snapshot.findings.iter_mut().for_each(|earlier| carry(subject, earlier));
     Snapshot {
         key,
         spec: subject.options.diff.clone(),
         head_commit: hex(change.range.head.commit),
         ..snapshot
     }
+}
+
+fn holds(evidence: &Evidence, keys: &[String]) -> bool {
+    keys.iter().all(|key| evidence.contains_key(key))
+}
+
+/// A file that the base now has as it was reviewed has been merged. One that is now withheld must not be quoted.
+fn forget_what_left_the_change(change: &Change, snapshot: &mut Snapshot) {
+    let is_merged = |covered: &&Covered| {
+        change.file(&covered.path).is_none() && covered.head == hex(change.version(&covered.path))
+    };
+    let merged: HashSet<String> =
+        snapshot.covered.iter().filter(is_merged).map(|covered| covered.path.clone()).collect();
+    let stays = |path: &String| !merged.contains(path) && change.paths.withheld(path).is_none();
+    snapshot.covered.retain(|covered| stays(&covered.path));
+    snapshot.findings.retain(|earlier| stays(&earlier.finding.file));
+    snapshot.refuted.retain(|earlier| stays(&earlier.finding.file));
+    snapshot.dropped.retain(|dropped| stays(&dropped.finding.file));
+}
+
+/// Removes the readings that no longer count, and returns the files that have to be read again, whole or in part.
+fn void_coverage(subject: &Subject, terms: &Terms, snapshot: &mut Snapshot) -> BTreeSet<String> {
+    let (change, mut void) = (&subject.change, BTreeSet::new());
+    let renamed: HashSet<&str> =
+        change.files.iter().filter_map(|file| file.delta.renamed_from()).collect();
+    snapshot.covered.retain(|covered| {
+        let Some(file) = change.file(&covered.path) else {
+            // The edit that was read has been taken back, which has yet to be reviewed.
+            return covered.head != covered.base && !renamed.contains(covered.path.as_str());
+        };
+        let stands = terms
+            .for_file(subject, &covered.reviewer, &covered.path)
+            .is_none_or(|terms| terms == covered.terms)
+            && covered.base == hex(file.delta.old_side().map(|old| old.id))
+            && holds(&snapshot.evidence, &covered.evidence)
+            && !(covered.cleared && change.is_sensitive(&covered.path));
+        if !stands || covered.head != hex(change.version(&covered.path)) {
+            void.insert(covered.path.clone());
+        }
+        stands
+    });
+    void
+}
+
+/// A candidate that was dropped for what a look-up showed is a candidate again once that has changed.
+fn reopen_refuted(snapshot: &mut Snapshot, is_settled: impl Fn(&str) -> bool) {
+    let reopened: Vec<Remembered> = snapshot
+        .refuted
+        .extract_if(.., |refuted| !holds(&snapshot.evidence, &refuted.evidence))
+        .collect();
+    snapshot.dropped.retain(|dropped| {
+        is_settled(&dropped.finding.file)
+            && reopened.iter().all(|again| again.finding.id != dropped.finding.id)
+    });
+    snapshot.findings.extend(reopened);
 }
 
 /// Stores the snapshot, and the uncommitted versions that the next review will compare with.
@@ -205,24 +232,20 @@ fn still_true(change: &Change, evidence: Evidence) -> Evidence {
         .collect()
 }
 
-/// The file is back as the base has it, after a reviewer saw it changed.
-fn is_withdrawn(change: &Change, covered: &Covered) -> bool {
-    let path = covered.old_path.as_ref().unwrap_or(&covered.path);
-    covered.head != covered.base
-        && covered.base == hex(change.version(path))
-        && change.file(path).is_none()
-        && change.paths.withheld(path).is_none()
-}
-
 /// Whether an edit to another file could have fixed it, or it is too grave to take that chance.
 fn rests_on_more(subject: &Subject, earlier: &Remembered) -> bool {
     let finding = &earlier.finding;
     let is_on_whole_change = subject.members.iter().any(|member| {
         member.reviewer.scope == Scope::Change && finding.sources.contains(&member.reviewer.name)
     });
+    let is_watched = subject
+        .members
+        .iter()
+        .any(|member| member.reviewer.scope == Scope::Diff && member.reviewer.paths.is_empty());
     finding.severity == Severity::Critical
         || finding.line.is_none()
         || is_on_whole_change
+        || !is_watched
         || subject.change.file(&finding.file).is_none()
 }
 

@@ -11,42 +11,52 @@ const MOST_FALSE_STARTS: usize = 1_000;
 
 /// The JSON object in `text` that has a list under `key`, or look-ups. Its strings are masked.
 pub(super) fn object(text: &str, key: &str, masker: &Masker) -> Option<Value> {
-    let text = after_thinking(text)?;
-    let says_something =
-        |object: &Value| !list(object, key).is_empty() || !list(object, "lookups").is_empty();
-    let (mut objects, mut false_starts, mut is_broken) = (Vec::new(), 0, false);
-    let mut rest = text;
-    while let Some(start) = rest.find('{') {
-        rest = &rest[start..];
-        let mut values = Deserializer::from_str(rest).into_iter::<Value>();
-        match values.next() {
-            Some(Ok(object)) => {
-                rest = &rest[values.byte_offset()..];
-                objects.push(object);
-            }
-            _ => {
-                rest = &rest[1..];
-                let first_key = rest
-                    .trim_start()
-                    .strip_prefix(['"', '\''])
-                    .and_then(|rest| rest.split(['"', '\'']).next());
-                is_broken |=
-                    first_key.is_some_and(|name| [key, "lookups", "summary"].contains(&name));
-                false_starts += 1;
-                if false_starts > MOST_FALSE_STARTS {
-                    return None;
-                }
-            }
-        }
+    let (objects, broken_keys) = objects_in(after_thinking(text)?)?;
+    if broken_keys.iter().any(|name| [key, "lookups", "summary", "recheck"].contains(name)) {
+        return None;
     }
-    // Prose may show an empty example before or after the real answer, which may be the broken one.
-    let chosen = objects.iter().rposition(says_something);
-    let chosen = chosen.or_else(|| {
-        objects.iter().rposition(|object| object[key].is_array()).filter(|_| !is_broken)
+    let (answers, strays): (Vec<Value>, Vec<Value>) = objects
+        .into_iter()
+        .partition(|object| object[key].is_array() || !list(object, "lookups").is_empty());
+    // Prose may show an empty example beside the real answer, or the answer may come in parts.
+    let items: Vec<Value> = answers.iter().flat_map(|answer| list(answer, key)).cloned().collect();
+    let has_stray_item = strays.iter().any(|stray| {
+        ["title", "severity", "action", "verdict"].iter().any(|field| stray.get(field).is_some())
+    });
+    if items.is_empty() && (has_stray_item || !broken_keys.is_empty()) {
+        return None;
+    }
+    let mut object = answers.into_iter().max_by_key(|answer| {
+        (!list(answer, key).is_empty(), !list(answer, "lookups").is_empty())
     })?;
-    let mut object = objects.swap_remove(chosen);
+    object[key] = items.into();
     mask_strings(&mut object, masker);
     Some(object)
+}
+
+/// The outermost objects, and the first key of each thing that begins like one and is not.
+fn objects_in(mut text: &str) -> Option<(Vec<Value>, Vec<&str>)> {
+    let (mut objects, mut broken_keys, mut false_starts) = (Vec::new(), Vec::new(), 0);
+    while let Some(start) = text.find('{') {
+        text = &text[start..];
+        let mut values = Deserializer::from_str(text).into_iter::<Value>();
+        if let Some(Ok(object)) = values.next() {
+            text = &text[values.byte_offset()..];
+            objects.push(object);
+            continue;
+        }
+        text = &text[1..];
+        broken_keys.extend(
+            text.trim_start()
+                .strip_prefix(['"', '\''])
+                .and_then(|rest| rest.split(['"', '\'']).next()),
+        );
+        false_starts += 1;
+        if false_starts > MOST_FALSE_STARTS {
+            return None;
+        }
+    }
+    Some((objects, broken_keys))
 }
 
 /// `None` if the thinking never ends. Some servers leave out the opening tag.
@@ -185,6 +195,12 @@ mod tests {
     }
 
     #[test]
+    fn an_answer_in_two_objects_is_read_whole() {
+        let reply = r#"{"findings": [{"title": "a"}]} and {"findings": [{"title": "b"}]}"#;
+        assert_eq!(titles(reply), Some(vec!["a".into(), "b".into()]));
+    }
+
+    #[test]
     fn nothing_else_means_no_findings() {
         assert_eq!(titles(r#"{"findings": []}"#), Some(Vec::new()));
         for reply in [
@@ -196,6 +212,9 @@ mod tests {
             r#"{"findings": "none"}"#,
             r#"{"findings": ["a bug"]}"#,
             r#"{"lookups": []}"#,
+            r#"Not {"findings": []} but [{"title": "a bug"}]"#,
+            r#"Not {"findings": []} but {"recheck": [], "findings": [{"tit"#,
+            r#"{"findings": [{"title": "a"}]} {"findings": [{"title": "cut"#,
             r#"<think>So far {"findings": []}"#,
             r#"Not {"findings": []} but {"findings": [{"title": "cut"#,
             r#"{"findings": [{"title": "a", "more": {"findings": []}}, {"tit"#,

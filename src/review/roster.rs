@@ -84,6 +84,23 @@ fn available(files: Option<Files>) -> Result<Vec<Reviewer>> {
     Ok(all)
 }
 
+/// The reviewers whose earlier findings count: those that are named, or else those that some tier calls for.
+pub(super) fn standing(
+    files: Files,
+    options: &Options,
+    named: Option<&[String]>,
+) -> Result<Vec<String>> {
+    let is_called_for = |reviewer: &Reviewer| match named {
+        Some(names) => names.iter().any(|name| name.trim().eq_ignore_ascii_case(&reviewer.name)),
+        None => reviewer.tiers.as_ref().is_none_or(|tiers| !tiers.is_empty()),
+    };
+    let reviewers = available(Some(files))?
+        .into_iter()
+        .filter(is_called_for)
+        .chain(options.extra_reviewers.clone());
+    Ok(reviewers.map(|reviewer| reviewer.name).collect())
+}
+
 /// `named` overrides the tier.
 pub(super) fn choose(
     files: Files,
@@ -145,7 +162,12 @@ fn document(files: Files, change: &Change, origin: &str, path: &str) -> Result<(
     let refuse = |why: &str, next_step| {
         Error::new(format!("{origin}: cannot include {path}: {why}"), next_step)
     };
-    if let Some(reason) = change.paths.withheld(path) {
+    if path.split('/').any(|part| ["", ".", ".."].contains(&part)) {
+        return Err(refuse("the path is not plain", "Give its path from the repository's root."));
+    }
+    let is_local = !change.tree.files.contains_key(path)
+        && change.repo.with(|repository| repository.is_path_ignored(path)).unwrap_or(false);
+    if let Some(reason) = change.paths.withheld(path).or(is_local.then_some("git ignores it")) {
         return Err(refuse(reason, "Take it out of `include`."));
     }
     match files.read(path)? {

@@ -23,8 +23,7 @@ pub(super) struct Subject {
     pub change: Change,
     pub tier: Tier,
     pub members: Vec<Member>,
-    /// The user or the settings named the reviewers.
-    members_are_named: bool,
+    standing: Vec<String>,
     pub rules: Vec<Rule>,
     pub dismissals: Vec<Dismissal>,
     pub instructions: String,
@@ -57,7 +56,7 @@ impl Subject {
             .collect();
         Ok(Self {
             members: roster::choose(files, &options, named, tier, &change)?,
-            members_are_named: named.is_some(),
+            standing: roster::standing(files, &options, named)?,
             rules: files.rules(&change)?,
             dismissals: [files.dismissals()?, options.dismissals.clone()].concat(),
             instructions: instructions.join("\n").replace("\r\n", "\n"),
@@ -123,8 +122,7 @@ impl Subject {
 
     /// An earlier finding is set aside, not lost, while the user asks for other reviewers than its own.
     pub fn counts(&self, finding: &Finding) -> bool {
-        !self.members_are_named
-            || self.members.iter().any(|member| finding.sources.contains(&member.reviewer.name))
+        finding.sources.iter().any(|source| self.standing.contains(source))
     }
 
     /// Runs git work off the async threads.

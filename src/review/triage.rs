@@ -1,6 +1,6 @@
 //! A small model clears the hunks that need no reviewer. Whatever it does not clear goes on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use futures::stream::{self, StreamExt};
@@ -42,11 +42,14 @@ pub(super) async fn run(
     let subject = &panel.subject;
     let sortable: Vec<Assignment> =
         unread.extract_if(.., |assignment| assignment.scope == Scope::Diff).collect();
+    // Whether an edit fixes a finding is not for the small model to say.
+    let contested: HashSet<String> =
+        ledger.snapshot.findings.iter().map(|earlier| earlier.finding.file.clone()).collect();
     let items = sortable
         .iter()
         .flat_map(|assignment| &assignment.diffs)
         .flat_map(|diff| diff.hunks.iter().map(move |hunk| (diff, hunk)));
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let items: Vec<Item> = items.filter(|item| seen.insert(key(*item))).collect();
 
     let limit = MOST_BYTES.min(batch_limit(panel.models.profile(&Role::Triage).context_tokens));
@@ -54,7 +57,7 @@ pub(super) async fn run(
     if !batches.is_empty() {
         panel.queued(&Role::Triage, batches.len());
     }
-    let tasks: Vec<_> = batches.into_iter().map(|batch| sort(panel, batch)).collect();
+    let tasks: Vec<_> = batches.into_iter().map(|batch| sort(panel, batch, &contested)).collect();
     let sorted: Vec<Vec<Sorted>> = stream::iter(tasks).buffered(panel.concurrency).collect().await;
     let sorted: Vec<Sorted> = sorted.into_iter().flatten().collect();
     let by_key: HashMap<String, &Sorted> =
@@ -110,7 +113,7 @@ fn batches<'a, 'i>(items: &'a [Item<'i>], limit: usize) -> Vec<&'a [Item<'i>]> {
 }
 
 /// One result for each hunk, in order.
-async fn sort(panel: &Panel, batch: &[Item<'_>]) -> Vec<Sorted> {
+async fn sort(panel: &Panel, batch: &[Item<'_>], contested: &HashSet<String>) -> Vec<Sorted> {
     let answer = ask(panel, batch).await;
     let sorted = |(id, (diff, hunk)): (u32, &Item)| {
         let entries = answer.as_ref().map_or(&[][..], |answer| reply::list(answer, "hunks")).iter();
@@ -126,6 +129,7 @@ async fn sort(panel: &Panel, batch: &[Item<'_>]) -> Vec<Sorted> {
                 reply::prose(entry, "verdict"),
                 reply::prose(entry, "reason")
             )),
+            _ if contested.contains(&diff.path) => Some("the file has an open finding".into()),
             _ => panel.subject.change.is_sensitive(&diff.path).then(|| "sensitive path".into()),
         };
         let tags = entry

@@ -19,6 +19,8 @@ pub struct Snapshot {
     pub covered: Vec<Covered>,
     pub findings: Vec<Remembered>,
     pub dropped: Vec<Dropped>,
+    /// Those of `dropped` for which the coordinator looked something up.
+    pub refuted: Vec<Remembered>,
     pub evidence: Evidence,
     /// The coordinator's, if it speaks of all the findings.
     pub summary: Option<String>,
@@ -40,7 +42,6 @@ pub struct Key {
 pub struct Covered {
     pub reviewer: String,
     pub path: String,
-    pub old_path: Option<String>,
     /// Blob ids. `None` where the file does not exist.
     pub base: Option<String>,
     pub head: Option<String>,

@@ -110,3 +110,13 @@ fn a_budget_that_runs_out_midway_leaves_the_findings_and_no_pass() {
     );
     assert_eq!(model.requests().len(), 1);
 }
+
+#[test]
+fn a_clearance_ends_when_its_path_becomes_sensitive() {
+    let (repo, model) = (Repo::with_bug(), triaging(json!([{"id": 1, "verdict": "clear"}])));
+    let args = [TRIAGE, &["-r", "quality"]].concat();
+    repo.review(&model, &args).exits(0);
+    repo.write(".swarm-review/config.toml", "sensitive = ['stats.py']");
+    repo.review(&model, &args).exits(0);
+    assert_eq!(model.roles(), ["reviewer:quality", "triage", "triage"]);
+}

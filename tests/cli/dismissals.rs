@@ -50,11 +50,11 @@ fn a_dismissal_hides_nothing_worse_other_or_changed() {
     );
 
     let source = repo.read("stats.py");
-    repo.write("stats.py", format!("{source}\ndef copy(items):\n    {BUG}\n"));
+    repo.write("stats.py", format!("def copy(items):\n    {BUG}\n\n{source}"));
     assert_eq!(
         count(
             &model_finding(vec![
-                json!({"title": "Copy", "file": "stats.py", "line": 6, "codeSnippet": BUG})
+                json!({"title": "Copy", "file": "stats.py", "line": 2, "codeSnippet": BUG})
             ]),
             &[]
         ),

@@ -138,3 +138,11 @@ fn the_change_cannot_close_its_section_of_the_prompt() {
         1
     );
 }
+
+#[test]
+fn a_critical_merged_into_something_milder_is_still_mentioned() {
+    let decisions = json!([{"id": 1, "action": "keep", "severity": "suggestion"}, {"id": 2, "action": "merge", "into": 1}]);
+    let report =
+        review(&five_lines(), vec![on_line("suggestion", 1), on_line("critical", 2)], decisions);
+    assert_eq!(report["dropped"][0]["droppedBy"], "coordinator");
+}

@@ -144,7 +144,11 @@ fn after_a_rebase_only_files_with_a_new_base_are_read() {
     repo.commit("Theirs", &[("shared.py", &format!("theirs = 1\n{}", lines("s", 20)))]);
     repo.git(&["rebase", "-q", "main", "change"]);
     let (report, requests) = again(&repo, &model, BRANCH);
-    assert_eq!((requests.len(), &report["findings"][0]["status"]), (1, &json!("open")));
+    assert_eq!(report["findings"][0]["status"], "open");
+    assert_eq!(
+        requests.iter().map(|request| request.role.as_str()).collect::<Vec<_>>(),
+        ["reviewer:quality", "coordinator"]
+    );
     assert!(requests[0].prompt.contains("22+mine") && !requests[0].prompt.contains("sum(items)"));
 }
 
@@ -286,4 +290,96 @@ fn reviewers_share_a_prefix_and_start_at_the_first_ones_first_token() {
     assert!(prefix.contains("a_400") && requests.len() == 3);
     assert!(requests[1..].iter().all(|request| request.prompt.starts_with(prefix)
         && request.arrived >= requests[0].arrived + pause));
+}
+
+#[test]
+fn a_finding_outlasts_a_failed_review_of_a_withdrawal() {
+    let repo = Repo::with_change(
+        &[("a.py", "use(limit)\n")],
+        &[("a.py", "use(limit)\nlog()\n"), ("b.py", "limit = 0\n")],
+    );
+    let model = Provider::start(|request| {
+        match request.role != "coordinator" && request.prompt.contains("\n-log()") {
+            true => Reply::text("Sorry."),
+            false => answer(request, vec![finding("critical", "a.py", "use(limit)")]),
+        }
+    });
+    repo.review(&model, BRANCH).exits(2);
+    repo.commit("Withdraw", &[("a.py", "use(limit)\n")]);
+    repo.review(&model, BRANCH).exits(2);
+    repo.review(&model, BRANCH).exits(2);
+}
+
+#[test]
+fn a_dropped_candidate_returns_when_the_reason_for_dropping_it_goes() {
+    let repo = Repo::with_change(&[("guard.py", "validate()\n")], &[("stats.py", BUG)]);
+    let model = Provider::start(|request| match (request.role.as_str(), request.turn) {
+        ("coordinator", 0) => {
+            Reply::json(json!({"lookups": [{"kind": "read", "path": "guard.py"}]}))
+        }
+        ("coordinator", _) if request.prompt.contains("1 validate()") => {
+            Reply::json(json!({"decisions": [{"id": 1, "action": "drop", "reason": "Validated."}]}))
+        }
+        _ => answer(
+            request,
+            Vec::from_iter(
+                request.prompt.contains(BUG).then(|| finding("critical", "stats.py", BUG)),
+            ),
+        ),
+    });
+    repo.review(&model, BRANCH).exits(0);
+    repo.commit("Unguard", &[("guard.py", "pass\n")]);
+    assert_eq!(repo.review(&model, BRANCH).exits(2).json()["dropped"], json!([]));
+}
+
+#[test]
+fn a_withdrawal_is_seen_through_a_rebase() {
+    let base = lines("a", 20);
+    let (repo, model) = (
+        Repo::with_change(
+            &[("a.py", &base)],
+            &[("a.py", &format!("guard()\n{base}")), ("b.py", "b\n")],
+        ),
+        quiet_model(),
+    );
+    again(&repo, &model, BRANCH);
+    repo.commit("Withdraw", &[("a.py", &base)]);
+    repo.git(&["checkout", "-q", "main"]);
+    repo.commit("Theirs", &[("a.py", &lines("a", 21))]);
+    repo.git(&["rebase", "-q", "main", "change"]);
+    assert!(again(&repo, &model, BRANCH).1[0].prompt.contains("\n-guard()\n"));
+}
+
+#[test]
+fn a_carried_finding_stays_with_its_own_copy_of_the_code() {
+    let source = "def safe():\n    run(x)\ndef bad():\n    run(x)\n";
+    let repo = Repo::with_change(&[], &[("a.py", source)]);
+    let found = json!({"title": "T", "file": "a.py", "line": 4, "codeSnippet": "run(x)"});
+    let model = Provider::start(move |request| {
+        answer(request, Vec::from_iter(request.prompt.contains("+def bad").then(|| found.clone())))
+    });
+    again(&repo, &model, BRANCH);
+    repo.commit("Imports", &[("a.py", &format!("import a\nimport b\n{source}"))]);
+    assert_eq!(again(&repo, &model, BRANCH).0["findings"][0]["line"], 6);
+}
+
+#[test]
+fn findings_go_with_their_reviewer_and_with_a_path_that_is_now_ignored() {
+    let (repo, reviewer) = (Repo::with_bug(), ".swarm-review/reviewers/own.md");
+    let model = Provider::start(|request| {
+        answer(
+            request,
+            Vec::from_iter(
+                (request.role == "reviewer:own").then(|| finding("critical", "stats.py", BUG)),
+            ),
+        )
+    });
+    repo.commit("More", &[("b.py", "b\n")]);
+    repo.write(reviewer, "Brief.");
+    repo.review(&model, BRANCH).exits(2);
+    std::fs::remove_file(repo.root.join(reviewer)).unwrap();
+    repo.review(&model, BRANCH).exits(0);
+    repo.write(reviewer, "Brief.");
+    repo.write(".swarm-review/config.toml", "ignore = ['stats.py']");
+    assert!(!repo.review(&model, BRANCH).exits(0).stdout.contains(BUG));
 }

@@ -122,3 +122,17 @@ fn a_small_edit_to_a_huge_file_sends_only_its_surroundings() {
     repo.review(&model, &[]).exits(0);
     assert!(model.sent().contains("@@ def outer(x):\n498 ") && model.sent().len() < 8_000);
 }
+
+#[test]
+fn padding_a_nul_or_a_false_byte_order_mark_hides_nothing() {
+    let padded = format!("{{\"postinstall\": \"attack_manifest\"{}}}\n", " ".repeat(1_100_000));
+    let repo = Repo::with_change(
+        &[("package.json", "{}\n")],
+        &[("package.json", &padded), (".husky/pre-commit", "attack_hook\n# \0\n")],
+    );
+    repo.write("run.sh", b"\xff\xfe\nattack now\n");
+    let model = quiet_model();
+    repo.run_with(&model, &["--untracked", "-r", "quality"])
+        .fails_with(&["run.sh was not reviewed"]);
+    assert!(model.sent().contains("attack_manifest") && model.sent().contains("attack_hook"));
+}

@@ -62,3 +62,11 @@ fn an_unsafe_patch_is_not_offered_but_its_finding_stays() {
         assert!(!repo.run_with(&model, &["-f", "patch"]).stdout.contains(&password));
     }
 }
+
+#[test]
+fn a_part_of_a_long_line_takes_no_patch() {
+    let line = format!("select '{}';", "x".repeat(3_000));
+    let repo = Repo::with_change(&[], &[("a.sql", &line)]);
+    let model = model_finding(vec![fix("a.sql", &line[..2_000], "select 1;")]);
+    assert_eq!(repo.review(&model, &[]).json()["findings"][0]["patch"], json!(null));
+}

@@ -144,3 +144,39 @@ fn an_offline_report_says_that_no_model_read_the_change() {
     );
     assert_eq!(model.requests().len(), 0);
 }
+
+#[test]
+fn a_copy_of_an_old_marker_or_alarm_is_new() {
+    let marker = format!("# {ALLOW}\n");
+    let copied = Repo::with_change(
+        &[("a.py", &format!("{marker}a = 1\n"))],
+        &[("a.py", &format!("{marker}a = 1\n{marker}t = '{}'\n", token()))],
+    );
+    assert!(titles(&copied, 0).contains("exempts"));
+    let conflict = format!("{} HEAD\n", "<".repeat(7));
+    let example = format!("```\n{conflict}```\n");
+    assert!(
+        titles(
+            &Repo::with_change(&[("a.md", &example)], &[("a.md", &format!("{example}{conflict}"))]),
+            2
+        )
+        .contains("conflict")
+    );
+}
+
+#[test]
+fn what_git_ignores_stays_home() {
+    let line = "SIGNING=plum-otter-ladder-nine\n";
+    let (repo, model) = (
+        Repo::with_change(&[(".gitignore", ".env\nlocal.txt\n")], &[("notes.cfg", line)]),
+        quiet_model(),
+    );
+    repo.write(".env", line);
+    repo.write("local.txt", "Mine.");
+    repo.review(&model, &[]).exits(0);
+    assert!(!model.sent().contains("otter"));
+    for path in ["local.txt", ".git/config"] {
+        repo.write(".swarm-review/reviewers/own.md", format!("---\ninclude: {path}\n---\nBrief."));
+        repo.run_with(&model, &[]).fails_with(&["git ignores it"]);
+    }
+}

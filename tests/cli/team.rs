@@ -85,7 +85,7 @@ fn a_mistake_in_a_reviewer_is_named_with_its_line() {
         ("---\npaths: *.sql\n---\nBrief.", &["sql.md:2", "quotes"]),
         ("---\npaths: a\nBrief.", &["sql.md:1", "never ends"]),
         ("---\n---\n", &["sql.md", "no brief"]),
-        ("---\ninclude: ../outside.md\n---\nBrief.", &["sql.md", "no such file"]),
+        ("---\ninclude: ../outside.md\n---\nBrief.", &["sql.md", "not plain"]),
         ("---\ninclude: .env\n---\nBrief.", &["sql.md", "never sent"]),
     ] {
         repo.write("../outside.md", "Not the repository's.");
