@@ -1,7 +1,7 @@
 //! What a caller needs to judge a change without a model.
 
 use super::subject::Subject;
-use super::{conclude, prompt};
+use super::{conclude, opening, prompt};
 use crate::change::Change;
 use crate::error::Result;
 use crate::report::Report;
@@ -19,7 +19,7 @@ pub(crate) struct Inspection {
 /// Blocks on git.
 pub(crate) fn inspect(options: Options) -> Result<Inspection> {
     let subject = Subject::read(Options { offline: true, ..options })?;
-    let mut report = conclude::first_report(&subject);
+    let mut report = opening::first_report(&subject);
     conclude::finish(&subject, &mut report);
     let brief = |member| subject.change.masker.mask(&prompt::brief(&subject, member));
     Ok(Inspection {

@@ -1,5 +1,6 @@
 //! The pipeline. `review_from` reads from top to bottom.
 
+mod account;
 mod anchor;
 mod conclude;
 mod coordinator;
@@ -9,6 +10,7 @@ mod estimate;
 mod init;
 mod inspect;
 mod ledger;
+mod opening;
 mod panel;
 mod patch;
 mod plan;
@@ -77,7 +79,7 @@ pub(crate) async fn review_from(
 ) -> Result<(Report, Option<Snapshot>)> {
     let began = Instant::now();
     let subject = Arc::new(tokio::task::spawn_blocking(|| Subject::read(options)).await??);
-    let mut report = subject.blocking(conclude::first_report).await?;
+    let mut report = subject.blocking(opening::first_report).await?;
     let snapshot = match subject.models(&mut report)? {
         Some(models) => {
             consult(&subject, Arc::new(models), &controls, earlier, &mut report).await?
@@ -139,6 +141,6 @@ async fn consult(
     }
     reviewers::run(&panel, &plan.batches, &mut ledger).await?;
     coordinator::run(&panel, &mut ledger).await?;
-    conclude::add_reading(report, &panel, &mut ledger);
+    account::add_reading(report, &panel, &mut ledger);
     Ok(Some(ledger.to_snapshot(subject)))
 }
