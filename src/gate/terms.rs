@@ -92,5 +92,5 @@ pub(super) fn passed_over(
 }
 
 fn tidy(text: &Option<String>) -> Option<String> {
-    Some(text.as_ref()?.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty())
+    Some(text.as_ref()?.trim().to_owned()).filter(|text| !text.is_empty())
 }

@@ -9,7 +9,7 @@ use crate::change::{Change, Paths, Range, Repo, clip, folders};
 use crate::error::{Error, Result};
 use crate::settings::{
     DISMISSALS_FILE, Dismissal, Dismissals, PolicySource, REPOSITORY_FILE, RepositorySettings,
-    decode, glob_set, read_text,
+    document, glob_set, read_text,
 };
 use crate::store::digest;
 
@@ -78,10 +78,9 @@ impl<'a> Files<'a> {
                     .map(|file| read_text(&file))
                     .transpose()
             }
-            Place::Tree(repo, tree) => Ok(repo
-                .file(tree, path)
-                .map(|id| repo.blob(id, |bytes| decode(bytes).into_owned()))
-                .transpose()?),
+            Place::Tree(repo, tree) => {
+                Ok(repo.file(tree, path).map(|id| repo.blob(id, document)).transpose()?)
+            }
         }
     }
 
@@ -151,8 +150,8 @@ impl<'a> Files<'a> {
                 else {
                     continue;
                 };
-                let whole = text.trim().replace("\r\n", "\n");
-                let text = clip(&change.masker.mask(&whole), LARGEST_RULE_FILE).into_owned();
+                let whole = text.trim();
+                let text = clip(&change.masker.mask(whole), LARGEST_RULE_FILE).into_owned();
                 if !text.is_empty()
                     && !rules.iter().any(|rule| rule.folder == folder && rule.text == text)
                 {

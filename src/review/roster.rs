@@ -175,6 +175,6 @@ fn document(files: Files, change: &Change, origin: &str, path: &str) -> Result<(
         Some(text) if text.len() > LARGEST_DOCUMENT => {
             Err(refuse("it is over 200 kB", "Include a shorter document."))
         }
-        Some(text) => Ok((path.to_owned(), text.trim().replace("\r\n", "\n"))),
+        Some(text) => Ok((path.to_owned(), text.trim().to_owned())),
     }
 }

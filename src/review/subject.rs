@@ -59,7 +59,7 @@ impl Subject {
             standing: roster::standing(files, &options, named)?,
             rules: files.rules(&change)?,
             dismissals: [files.dismissals()?, options.dismissals.clone()].concat(),
-            instructions: instructions.join("\n").replace("\r\n", "\n"),
+            instructions: instructions.join("\n"),
             intent: intent_of(&options, &change)?,
             fail_on: options.fail_on.or(settings.fail_on),
             whole_files: Mutex::default(),
@@ -140,7 +140,7 @@ fn intent_of(options: &Options, change: &Change) -> Result<String> {
         Some(intent) if intent.len() > LONGEST_INTENT => {
             Err(Error::new("the intent is over 100 kB", "Give a shorter description."))
         }
-        Some(intent) => Ok(intent.trim().replace("\r\n", "\n")),
+        Some(intent) => Ok(intent.trim().to_owned()),
         // Masked first: a cut could leave half a secret that no longer looks like one.
         None => Ok(clip(
             &change.masker.mask(&change.range.commit_messages(&change.repo).join("\n\n")),

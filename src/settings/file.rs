@@ -12,9 +12,14 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// A file that a person wrote, whatever its line endings. Source code is not read this way: git counts its lines.
+pub fn document(bytes: &[u8]) -> String {
+    decode(bytes).replace("\r\n", "\n").replace('\r', "\n")
+}
+
 pub fn read_text(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|why| Error::file("read", path, why))?;
-    Ok(decode(&bytes).into_owned())
+    Ok(document(&bytes))
 }
 
 /// `elsewhere` tells where a key that this file must not hold belongs.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use dismissal::{DISMISSALS_FILE, Dismissal, Dismissals};
 pub use environment::Environment;
-pub use file::{decode, read_text};
+pub use file::{decode, document, read_text};
 pub use models::{ModelFacts, ModelSettings, ThinkingLevel};
 pub use push::Push;
 pub use repository::{REPOSITORY_FILE, RepositorySettings, glob_set};

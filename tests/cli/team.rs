@@ -20,6 +20,7 @@ fn a_reviewer_runs_on_its_paths_however_its_file_is_saved() {
     let text = "---\npaths: ['*.sql']\ninclude: docs/db.md\n---\nFind slow\nqueries.\n";
     for saved in [
         text.to_owned(),
+        text.replace('\n', "\r"),
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
         format!("\n{}", text.replace("---\n", "--- \n")),
     ] {
