@@ -7,6 +7,7 @@ mod docs;
 mod faults;
 mod findings;
 mod formats;
+mod fuzz;
 mod gate;
 mod git;
 mod github;
