@@ -29,7 +29,9 @@ pub(super) fn object(text: &str, key: &str, masker: &Masker) -> Option<Value> {
     let mut object = answers.into_iter().max_by_key(|answer| {
         (!list(answer, key).is_empty(), !list(answer, "lookups").is_empty())
     })?;
-    object[key] = items.into();
+    if !items.is_empty() {
+        object[key] = items.into();
+    }
     mask_strings(&mut object, masker);
     Some(object)
 }
