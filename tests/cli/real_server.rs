@@ -1,6 +1,7 @@
 //! Against a real llama.cpp server:
 //! `LLAMA_URL=http://127.0.0.1:8080/v1 cargo test --test cli real_server -- --ignored --nocapture`
 //!
+//! Start it with `-n 400`, so that a reply that never ends is cut short.
 //! A tiny model reviews nothing well, so these check only that every file is accounted for and
 //! that no failure reads as a pass. `LLAMA_REPOS` lists more repositories, separated by colons,
 //! whose last commits are reviewed too.
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use crate::support::*;
 
-const TIMEOUT_MS: u64 = 120_000;
+const TIMEOUT_MS: u64 = 600_000;
 
 /// The report, and the session log.
 fn review(repo: &Repo, cwd: &str) -> (Value, String) {
@@ -61,4 +62,13 @@ fn real_commits_are_reviewed() {
 fn a_change_larger_than_the_context_is_split() {
     let (_, log) = review(&Repo::with_change(&[], &[("a.py", &lines("a", 700))]), ".");
     assert!(log.lines().any(|entry| entry.contains("+a_1 =") && !entry.contains("+a_700 =")));
+}
+
+#[test]
+#[ignore = "needs a llama.cpp server"]
+fn a_reply_that_never_ends_is_no_pass() {
+    let repo = Repo::with_bug();
+    // Too little room for any answer, so every reply runs into the cap.
+    repo.user_settings("[models.'llama.cpp/default']\nmax-output = 16\n");
+    assert_eq!(review(&repo, ".").0["verdict"], "incomplete");
 }
