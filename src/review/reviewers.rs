@@ -96,13 +96,12 @@ impl Briefing<'_> {
         } else {
             self.shared(assignment, &assignment.diffs)
         };
+        let prefix = estimate_tokens(system_and_form(assignment.scope).0.len() + shared.len());
         let mut leaders: Vec<(&str, CancellationToken)> = Vec::new();
         let task = |index: &usize| {
             let member = &self.panel.subject.members[*index];
             let profile = self.panel.models.profile(&member.role);
-            let pays = profile
-                .min_cached_prefix
-                .is_some_and(|least| estimate_tokens(shared.len()) >= least);
+            let pays = profile.min_cached_prefix.is_some_and(|least| prefix >= least);
             let leader = leaders
                 .iter()
                 .find(|(identity, _)| pays && *identity == profile.identity)
@@ -195,10 +194,7 @@ impl Briefing<'_> {
         reading: &mut Reading,
     ) -> Result<(), Failure> {
         let subject = &self.panel.subject;
-        let (system, form) = match member.reviewer.scope {
-            Scope::File => (prompt::FILE_REVIEWER, &schema::FINDINGS_ALONE),
-            _ => (prompt::REVIEWER, &schema::FINDINGS),
-        };
+        let (system, form) = system_and_form(member.reviewer.scope);
         let question = Question {
             system,
             shared,
@@ -270,6 +266,13 @@ impl Briefing<'_> {
             },
         );
         Arc::new(self.panel.mask(&text))
+    }
+}
+
+fn system_and_form(scope: Scope) -> (&'static str, &'static schema::Form) {
+    match scope {
+        Scope::File => (prompt::FILE_REVIEWER, &schema::FINDINGS_ALONE),
+        _ => (prompt::REVIEWER, &schema::FINDINGS),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Against a real llama.cpp server:
 //! `LLAMA_URL=http://127.0.0.1:8080/v1 cargo test --test cli real_server -- --ignored --nocapture`
 //!
-//! Start it with `-n 400`, so that a reply that never ends is cut short.
+//! Start it with `-n 200`, so that a reply that never ends is cut short.
 //! A tiny model reviews nothing well, so these check only that every file is accounted for and
 //! that no failure reads as a pass. `LLAMA_REPOS` lists more repositories, separated by colons,
 //! whose last commits are reviewed too.
