@@ -19,7 +19,7 @@ mod uncommitted;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use git2::Oid;
+use git2::{FileMode, Oid};
 use globset::GlobSet;
 use rayon::prelude::*;
 
@@ -85,8 +85,23 @@ impl Change {
             base: range.base.tree,
             attributes: Attributes::read(&repo, range.base.tree, changed_paths),
         };
+        let modules = tree
+            .files
+            .get(".gitmodules")
+            .and_then(|id| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok())
+            .unwrap_or_default();
         let read = |delta: Delta| {
             let withheld = paths.withheld(delta.path());
+            let is_nested = matches!(&delta, Delta::Added(new) if new.mode == FileMode::Commit && !modules.contains(&new.path));
+            if is_nested && withheld.is_none() {
+                let why = "it is a repository of its own, so git sees none of its files; remove its .git folder, or add it as a submodule";
+                return ChangedFile {
+                    delta,
+                    added: Vec::new(),
+                    removed: 0,
+                    body: Body::Unreadable(why.into()),
+                };
+            }
             ChangedFile::read(delta, withheld, &noise, &masker)
         };
         let files = deltas.into_par_iter().map(read).collect();

@@ -60,7 +60,7 @@ impl Base {
     }
 }
 
-/// The full names of the default branch here and at `origin`, where they exist.
+/// The full names of the default branch here and at `origin` or its other upstream, where they exist.
 fn default_branch(repo: &Repo) -> Result<(Option<String>, Option<String>)> {
     let of_remote = points_to(repo, &format!("{REMOTE}HEAD"));
     let of_remote = of_remote.and_then(|name| Some(name.strip_prefix(REMOTE)?.to_owned()));
@@ -73,7 +73,17 @@ fn default_branch(repo: &Repo) -> Result<(Option<String>, Option<String>)> {
     let mut copies = names
         .map(|name| (existing(format!("refs/heads/{name}")), existing(format!("{REMOTE}{name}"))));
     let found = copies.find(|(local, remote)| local.is_some() || remote.is_some());
-    Ok(found.unwrap_or_default())
+    let (local, remote) = found.unwrap_or_default();
+    let upstream = || {
+        let name = repo
+            .with(|repository| {
+                repository.branch_upstream_name(local.as_deref().unwrap_or_default())
+            })
+            .ok()?;
+        existing(String::from_utf8_lossy(&name).into_owned())
+    };
+    let remote = remote.or_else(upstream);
+    Ok((local, remote))
 }
 
 fn points_to(repo: &Repo, name: &str) -> Option<String> {

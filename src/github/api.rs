@@ -45,7 +45,10 @@ impl Failure {
                 "Comments need a GITHUB_TOKEN with `pull-requests: write`, which a fork's run never has."
             }
             Self::Limited(..) => "Run the job again when the rate limit has passed.",
-            Self::Refused(_) | Self::Unanswered(_) => "Run the job again.",
+            Self::Refused(_) => {
+                "Check the pull request's number and that the token may read it, then run the job again."
+            }
+            Self::Unanswered(_) => "Run the job again.",
         }
     }
 }

@@ -85,17 +85,21 @@ fn commit_of(repo: &Repo, name: &str) -> Result<Option<String>> {
 }
 
 /// Where the remote's branches were when it was last fetched or pushed to, by name or by URL.
+/// None count if the push goes somewhere else: to another URL, or to a remote that lacks a branch which it should have.
 fn tracked_commits(repo: &Repo, request: &Request) -> Result<Vec<String>> {
     Ok(repo.with(|repository| {
         let mut commits = BTreeSet::new();
         for name in repository.remotes()?.iter_bytes() {
             let name = String::from_utf8_lossy(name);
-            let has_the_url = || {
-                repository
-                    .find_remote(&name)
-                    .is_ok_and(|remote| remote.url_bytes() == request.url.as_bytes())
+            let remote = repository.find_remote(&name)?;
+            let is_tracked = |update: &Push| {
+                let branch = update.remote_ref.trim_start_matches("refs/heads/");
+                repository.refname_to_id(&format!("refs/remotes/{name}/{branch}")).is_ok()
             };
-            if name == request.remote || has_the_url() {
+            let has_moved = request.remote_has.is_empty() && request.updates.iter().any(is_tracked);
+            let is_the_remote = remote.url_bytes() == request.url.as_bytes()
+                || name == request.remote && remote.pushurl_bytes().is_none();
+            if is_the_remote && !has_moved {
                 let branches = repository.references_glob(&format!("refs/remotes/{name}/*"))?;
                 commits.extend(branches.flatten().filter_map(|branch| branch.target()));
             }

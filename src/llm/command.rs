@@ -51,16 +51,19 @@ impl Program {
             return Err(not_started(io::ErrorKind::BrokenPipe.into()));
         };
 
+        let input = &flatten(prompt);
         let write = async move {
             // A program may end without reading it all; its exit status says how it went.
-            let _ = stdin.write_all(flatten(prompt).as_bytes()).await;
+            let _ = stdin.write_all(input.as_bytes()).await;
             Ok(())
         };
         let read = async {
             let mut output = Vec::new();
             let mut limited = stdout.take(MAX_TEXT_BYTES as u64 + 1);
             limited.read_to_end(&mut output).await.map_err(failed)?;
-            reply.write(&String::from_utf8_lossy(&output));
+            let output = String::from_utf8_lossy(&output);
+            // Some programs print the prompt first, and JSON in that is no answer.
+            reply.write(output.split_once(input.trim()).map_or(&output, |(_, after)| after));
             reply.check_size()
         };
         let wait = async move {

@@ -26,6 +26,6 @@ pub use call::{Answer, Call, Failure, Notice, Prompt, Role};
 pub use http::client_builder;
 pub use models::Models;
 pub use provider::Provider;
-pub use providers::{PROVIDERS, keys};
+pub use providers::{PROVIDERS, keys, keys_in_command};
 pub use target::Profile;
 pub use tokens::estimate_tokens;

@@ -176,3 +176,12 @@ pub fn keys(environment: &Environment) -> Vec<&str> {
     keys.dedup();
     keys
 }
+
+/// The keys that a command line passes on under other names, as in `OPENAI_API_KEY=$MY_KEY llm`.
+pub fn keys_in_command<'a>(command: &str, environment: &'a Environment) -> Vec<&'a str> {
+    let is_key = |name: &&str| {
+        ["KEY", "TOKEN", "SECRET"].iter().any(|word| name.to_uppercase().contains(word))
+    };
+    let words = command.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(is_key).filter_map(|name| environment.get(name)).collect()
+}

@@ -38,7 +38,7 @@ pub(super) fn anchor(subject: &Subject, shown: &[FileDiff], finding: &mut Findin
         let in_file = in_file.into_iter().find_map(|(hunks, side)| {
             best(places(&finding.file, hunks, quote, side), finding.line)
         });
-        in_file.or_else(|| elsewhere(subject, quote))
+        in_file.or_else(|| is_telling(quote).then(|| elsewhere(subject, quote)).flatten())
     };
     match quote::readings(&finding.code_snippet).iter().find_map(locate) {
         Some(place) => settle(finding, &place),
@@ -69,7 +69,13 @@ pub(super) fn follow(subject: &Subject, finding: &mut Finding) -> bool {
     };
     let place = match (finding.removed, find(Side::New)) {
         (false, place) => place.or_else(|| {
-            elsewhere(subject, &finding.code_snippet).filter(|place| place.side == Side::New)
+            // However short the quote is, it may have moved with its file.
+            let is_renamed = subject.change.version(&finding.file).is_none();
+            let could_move = is_renamed || is_telling(&finding.code_snippet);
+            could_move
+                .then(|| elsewhere(subject, &finding.code_snippet))
+                .flatten()
+                .filter(|place| place.side == Side::New)
         }),
         // The removed code is back.
         (true, Some(_)) if find(Side::Removed).is_none() => None,
@@ -190,14 +196,16 @@ fn best(places: Vec<Place>, hint: Option<u32>) -> Option<Place> {
     })
 }
 
+fn is_telling(quote: &str) -> bool {
+    squeeze(quote).len() >= SHORTEST_TELLING_QUOTE
+}
+
 /// The one place in the whole change that has the quote.
 fn elsewhere(subject: &Subject, quote: &str) -> Option<Place> {
     // Only hunks with its longest word are worth squeezing.
     let word = quote.split(|c: char| !c.is_alphanumeric()).max_by_key(|word| word.len())?;
-    let diffs = subject.change.diffs().filter(|diff| {
-        squeeze(quote).len() >= SHORTEST_TELLING_QUOTE
-            && diff.lines().any(|line| line.text.contains(word))
-    });
+    let diffs =
+        subject.change.diffs().filter(|diff| diff.lines().any(|line| line.text.contains(word)));
     let mut found = diffs.flat_map(|diff| {
         let new = places(&diff.path, &diff.hunks, quote, Side::New);
         if new.is_empty() { places(&diff.path, &diff.hunks, quote, Side::Removed) } else { new }

@@ -159,7 +159,12 @@ fn merge(kept: &mut Remembered, duplicate: &Remembered) {
 
 fn amend(subject: &Subject, candidate: &mut Remembered, decision: &Value) {
     let finding = &mut candidate.finding;
-    finding.severity = reply::severity(decision).unwrap_or(finding.severity);
+    // What a caller's own reviewer finds, such as an unmet goal, is true or dropped, never just a suggestion.
+    let is_callers =
+        subject.options.extra_reviewers.iter().any(|extra| finding.sources.contains(&extra.name));
+    let floor =
+        if is_callers { finding.severity.min(Severity::Warning) } else { Severity::Suggestion };
+    finding.severity = reply::severity(decision).unwrap_or(finding.severity).max(floor);
     let category = reply::text(decision, "category").trim().to_lowercase();
     if BUG_HUNTERS.contains(&&*category)
         && BUG_HUNTERS.contains(&&*finding.category)

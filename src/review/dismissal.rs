@@ -63,7 +63,9 @@ pub(super) fn covering<'a>(subject: &'a Subject, finding: &Finding) -> Option<&'
         })
     };
     subject.dismissals.iter().find(|dismissal| {
-        (&dismissal.file, &dismissal.category) == (&finding.file, &finding.category)
+        // A finding keeps its id when its file is renamed.
+        (dismissal.file == finding.file || dismissal.id == finding.id)
+            && dismissal.category == finding.category
             && finding.severity <= dismissal.severity
             && is_on_the_same_code(dismissal)
     })

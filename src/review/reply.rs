@@ -2,6 +2,7 @@
 
 use serde_json::{Deserializer, Value};
 
+use super::prompt;
 use crate::change::clip;
 use crate::finding::{Finding, Patch, Severity};
 use crate::lookup::Lookup;
@@ -17,13 +18,17 @@ pub(super) fn object(text: &str, key: &str, masker: &Masker) -> Option<Value> {
     }
     let (answers, strays): (Vec<Value>, Vec<Value>) = objects
         .into_iter()
+        .filter(|object| !is_our_example(object))
         .partition(|object| object[key].is_array() || !list(object, "lookups").is_empty());
     // Prose may show an empty example beside the real answer, or the answer may come in parts.
     let items: Vec<Value> = answers.iter().flat_map(|answer| list(answer, key)).cloned().collect();
     let has_stray_item = strays.iter().any(|stray| {
         ["title", "severity", "action", "verdict"].iter().any(|field| stray.get(field).is_some())
     });
-    if items.is_empty() && (has_stray_item || !broken_keys.is_empty()) {
+    let has_error = answers
+        .iter()
+        .any(|answer| answer["error"].is_object() || !self::text(answer, "error").is_empty());
+    if items.is_empty() && (has_stray_item || has_error || !broken_keys.is_empty()) {
         return None;
     }
     let mut object = answers.into_iter().max_by_key(|answer| {
@@ -36,6 +41,13 @@ pub(super) fn object(text: &str, key: &str, masker: &Masker) -> Option<Value> {
     Some(object)
 }
 
+fn is_our_example(object: &Value) -> bool {
+    let written = object.to_string();
+    [prompt::REVIEWER, prompt::COORDINATOR, prompt::TRIAGE]
+        .iter()
+        .any(|system| system.lines().any(|line| line == written))
+}
+
 /// The outermost objects, and the first key of each thing that begins like one and is not.
 fn objects_in(mut text: &str) -> Option<(Vec<Value>, Vec<&str>)> {
     let (mut objects, mut broken_keys, mut false_starts) = (Vec::new(), Vec::new(), 0);
@@ -44,7 +56,13 @@ fn objects_in(mut text: &str) -> Option<(Vec<Value>, Vec<&str>)> {
         let mut values = Deserializer::from_str(text).into_iter::<Value>();
         if let Some(Ok(object)) = values.next() {
             text = &text[values.byte_offset()..];
-            objects.push(object);
+            // One that a sentence runs on after is being talked about, unless it has something to say.
+            let is_mention =
+                text.trim_start_matches([' ', '`', ',']).starts_with(char::is_lowercase);
+            let is_empty = object.as_object().is_some_and(|fields| {
+                fields.values().all(|field| field.as_array().is_some_and(Vec::is_empty))
+            });
+            objects.extend((!(is_mention && is_empty)).then_some(object));
             continue;
         }
         text = &text[1..];
@@ -205,6 +223,7 @@ mod tests {
     #[test]
     fn nothing_else_means_no_findings() {
         assert_eq!(titles(r#"{"findings": []}"#), Some(Vec::new()));
+        assert_eq!(titles(r#"All is well: {"findings": []} Thanks."#), Some(Vec::new()));
         for reply in [
             "",
             "Looks good to me.",
@@ -217,6 +236,9 @@ mod tests {
             r#"Not {"findings": []} but [{"title": "a bug"}]"#,
             r#"Not {"findings": []} but {"recheck": [], "findings": [{"tit"#,
             r#"{"findings": [{"title": "a"}]} {"findings": [{"title": "cut"#,
+            r#"{"findings": [], "error": "rate limited"}"#,
+            r#"I cannot see the diff, so I cannot return {"findings": []} honestly."#,
+            prompt::REVIEWER,
             r#"<think>So far {"findings": []}"#,
             r#"Not {"findings": []} but {"findings": [{"title": "cut"#,
             r#"{"findings": [{"title": "a", "more": {"findings": []}}, {"tit"#,

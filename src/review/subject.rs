@@ -43,8 +43,12 @@ impl Subject {
             range.target = repo.resolve(target)?.tree;
         }
         let settings = Files::trusted(&repo, &range, options.policy_source).settings()?;
-        let change =
-            Change::read(repo, range, paths_of(&settings)?, &llm::keys(&options.environment))?;
+        let mut keys = llm::keys(&options.environment);
+        keys.extend(llm::keys_in_command(
+            options.models.command.as_deref().unwrap_or_default(),
+            &options.environment,
+        ));
+        let change = Change::read(repo, range, paths_of(&settings)?, &keys)?;
 
         let files = Files::trusted(&change.repo, &change.range, options.policy_source);
         let tier = options.risk_tier.unwrap_or_else(|| change.tier());

@@ -490,3 +490,36 @@ fn worktrees_share_a_history_and_each_has_its_own_tree() {
     repo.write("../other/greet.py", DONE);
     stands(repo.run(&elsewhere), 0, "approved", 3);
 }
+
+#[test]
+fn the_coordinator_cannot_make_an_unmet_goal_a_suggestion() {
+    let model = Provider::start(|request| match request.role.as_str() {
+        "coordinator" => Reply::json(
+            json!({"decisions": [{"id": 1, "action": "keep", "severity": "suggestion"}]}),
+        ),
+        role => answer(
+            request,
+            Vec::from_iter(
+                (role == "reviewer:goal").then(|| finding("warning", "greet.py", "def greet():")),
+            ),
+        ),
+    });
+    review(&task_with(STUB), &model).exits(1);
+}
+
+#[test]
+fn work_in_a_nested_repository_is_not_approved_unread() {
+    let repo = task_with(DONE);
+    repo.git(&["clone", "-q", ".", "app"]);
+    assert!(review(&repo, &quiet_model()).exits(3).stdout.contains("a repository of its own"));
+}
+
+#[test]
+fn commits_on_the_default_branch_count_whatever_its_remote_is_called() {
+    let origin = Repo::empty();
+    origin.commit("Base", &[("app.py", "x = 1\n")]);
+    let repo = origin.cloned(&["--origin", "upstream"]);
+    repo.commit("Stub", &[("greet.py", STUB)]);
+    repo.write("notes.py", "x = 1\n");
+    review(&repo, &goal_model()).exits(1);
+}

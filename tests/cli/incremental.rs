@@ -383,3 +383,31 @@ fn findings_go_with_their_reviewer_and_with_a_path_that_is_now_ignored() {
     repo.write(".swarm-review/config.toml", "ignore = ['stats.py']");
     assert!(!repo.review(&model, BRANCH).exits(0).stdout.contains(BUG));
 }
+
+#[test]
+fn a_finding_and_its_dismissal_follow_a_renamed_file() {
+    let repo = Repo::with_change(&[], &[("a.py", "boom(1)\n")]);
+    let model = Provider::start(|request| {
+        answer(
+            request,
+            Vec::from_iter(
+                request
+                    .prompt
+                    .contains("=== a.py (new")
+                    .then(|| finding("critical", "a.py", "boom(1)")),
+            ),
+        )
+    });
+    let id = again(&repo, &model, BRANCH).0["findings"][0]["id"].clone();
+    repo.git(&["mv", "a.py", "b.py"]);
+    repo.git(&["commit", "-qm", "Rename"]);
+    let report = again(&repo, &model, BRANCH).0;
+    assert_eq!(
+        json!([report["findings"][0]["id"], report["findings"][0]["file"]]),
+        json!([id, "b.py"])
+    );
+    repo.run(&["dismiss", id.as_str().unwrap(), "--reason", "Fine."]).exits(0);
+    repo.git(&["mv", "b.py", "c.py"]);
+    repo.git(&["commit", "-qm", "Rename"]);
+    repo.review(&model, BRANCH).exits(0);
+}

@@ -22,5 +22,6 @@ mod real_server;
 mod secrets;
 mod settings;
 mod support;
+mod surroundings;
 mod team;
 mod verdicts;

@@ -277,3 +277,18 @@ fn the_pre_commit_frameworks_variables_name_the_push() {
 
     repo.run(&["hook", "run"]).fails_with(&["was not told what is being pushed"]);
 }
+
+#[test]
+fn a_remote_that_now_points_elsewhere_gets_everything_reviewed() {
+    for set_url in [&["set-url"][..], &["set-url", "--push"]] {
+        let (pusher, elsewhere) = (
+            Pusher::on_topic(&[("stats.py", &format!("    {BUG}\n"))]),
+            Repo::init(&["--bare"]).unwrap(),
+        );
+        pusher.git(&[&["remote"], set_url, &["origin", elsewhere.root.to_str().unwrap()]].concat());
+        let model = careful_model("critical");
+        let push =
+            Run::of(pusher.push_command(&["origin", "main"]).envs(provider_variables(&model)));
+        assert!(push.exits(1).stderr.contains("blocked the push"));
+    }
+}
