@@ -38,12 +38,13 @@ impl Range {
                 Some(_) => repo.merge_base(&target, &head_side)?,
                 None => Side::empty(),
             };
-            Self { target: target.tree, ..Self::of_commits(repo, base, or_head(head))? }
+            Self { target: target.tree, ..Self::of_commits(repo, base, head_side, or_head(head)) }
         } else if let Some((base, head)) = spec.split_once("..") {
-            Self::of_commits(repo, repo.resolve_base(or_head(base))?, or_head(head))?
+            let base = repo.resolve_base(or_head(base))?;
+            Self::of_commits(repo, base, repo.resolve(or_head(head))?, or_head(head))
         } else if let Some(commit) = spec.strip_suffix("^!").or(spec.strip_suffix("^-")) {
-            repo.resolve(commit)?;
-            Self::of_commits(repo, repo.resolve_base(&format!("{commit}^"))?, commit)?
+            let head = repo.resolve(commit)?;
+            Self::of_commits(repo, repo.resolve_base(&format!("{commit}^"))?, head, commit)
         } else {
             Self::of_uncommitted(repo, spec, untracked)?
         };
@@ -63,15 +64,14 @@ impl Range {
         Ok(self)
     }
 
-    fn of_commits(repo: &Repo, base: Side, head_name: &str) -> Result<Self> {
-        let head = repo.resolve(head_name)?;
-        Ok(Self {
+    fn of_commits(repo: &Repo, base: Side, head: Side, head_name: &str) -> Self {
+        Self {
             target: base.tree,
             branch: branch_of(repo, head_name, &head),
             base,
             head,
             ..Self::default()
-        })
+        }
     }
 
     fn of_uncommitted(repo: &Repo, spec: &str, untracked: bool) -> Result<Self> {

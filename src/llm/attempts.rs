@@ -177,8 +177,8 @@ fn put_right<'a>(
     let Backend::Http(endpoint) = &target.backend else {
         return None;
     };
-    let sent = endpoint.wire.body(request);
-    let differs = |other: &Request| endpoint.wire.body(other) != sent;
+    let sent = std::cell::LazyCell::new(|| endpoint.wire.body(request));
+    let differs = |other: &Request| endpoint.wire.body(other) != *sent;
     match &fault.kind {
         FaultKind::BadRequest(complaint) => {
             let with = |parameters| Request { parameters, ..*request };

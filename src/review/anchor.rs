@@ -67,8 +67,8 @@ pub(super) fn follow(subject: &Subject, finding: &mut Finding) -> bool {
         found.retain(|place| Some(likeness(place)) == likest);
         best(found, finding.line)
     };
-    let place = match (finding.removed, find(Side::New)) {
-        (false, place) => place.or_else(|| {
+    let place = match finding.removed {
+        false => find(Side::New).or_else(|| {
             // However short the quote is, it may have moved with its file.
             let is_renamed = subject.change.version(&finding.file).is_none();
             let could_move = is_renamed || is_telling(&finding.code_snippet);
@@ -77,11 +77,10 @@ pub(super) fn follow(subject: &Subject, finding: &mut Finding) -> bool {
                 .flatten()
                 .filter(|place| place.side == Side::New)
         }),
-        // The removed code is back.
-        (true, Some(_)) if find(Side::Removed).is_none() => None,
-        (true, _) => match find(Side::Removed) {
+        true => match find(Side::Removed) {
             // An earlier push added it and a later one took it back, so the change does not show it.
-            None => return true,
+            None if find(Side::New).is_none() => return true,
+            // `None` here means that the removed code is back.
             place => place,
         },
     };

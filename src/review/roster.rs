@@ -50,7 +50,7 @@ pub fn reviewers(cwd: &std::path::Path) -> Result<Vec<Reviewer>> {
     available(repo.as_ref().and_then(Repo::root).map(Files::Disk))
 }
 
-fn available(files: Option<Files>) -> Result<Vec<Reviewer>> {
+pub(super) fn available(files: Option<Files>) -> Result<Vec<Reviewer>> {
     let mut all = BUILT_IN_REVIEWERS
         .iter()
         .map(|(name, text)| Reviewer::parse(name, name, text))
@@ -86,30 +86,27 @@ fn available(files: Option<Files>) -> Result<Vec<Reviewer>> {
 
 /// The reviewers whose earlier findings count: those that are named, or else those that some tier calls for.
 pub(super) fn standing(
-    files: Files,
+    all: &[Reviewer],
     options: &Options,
     named: Option<&[String]>,
-) -> Result<Vec<String>> {
-    let is_called_for = |reviewer: &Reviewer| match named {
+) -> Vec<String> {
+    let is_called_for = |reviewer: &&Reviewer| match named {
         Some(names) => names.iter().any(|name| name.trim().eq_ignore_ascii_case(&reviewer.name)),
         None => reviewer.tiers.as_ref().is_none_or(|tiers| !tiers.is_empty()),
     };
-    let reviewers = available(Some(files))?
-        .into_iter()
-        .filter(is_called_for)
-        .chain(options.extra_reviewers.clone());
-    Ok(reviewers.map(|reviewer| reviewer.name).collect())
+    let reviewers = all.iter().filter(is_called_for).chain(&options.extra_reviewers);
+    reviewers.map(|reviewer| reviewer.name.clone()).collect()
 }
 
 /// `named` overrides the tier.
 pub(super) fn choose(
+    mut all: Vec<Reviewer>,
     files: Files,
     options: &Options,
     named: Option<&[String]>,
     tier: Tier,
     change: &Change,
 ) -> Result<Vec<Member>> {
-    let mut all = available(Some(files))?;
     match named {
         None => all.retain(|reviewer| reviewer.runs_in(tier)),
         Some(names) => {

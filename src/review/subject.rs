@@ -58,9 +58,10 @@ impl Subject {
             .flatten()
             .map(|text| text.trim())
             .collect();
+        let available = roster::available(Some(files))?;
         Ok(Self {
-            members: roster::choose(files, &options, named, tier, &change)?,
-            standing: roster::standing(files, &options, named)?,
+            standing: roster::standing(&available, &options, named),
+            members: roster::choose(available, files, &options, named, tier, &change)?,
             rules: files.rules(&change)?,
             dismissals: [files.dismissals()?, options.dismissals.clone()].concat(),
             instructions: instructions.join("\n"),

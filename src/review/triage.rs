@@ -50,7 +50,8 @@ pub(super) async fn run(
         .flat_map(|assignment| &assignment.diffs)
         .flat_map(|diff| diff.hunks.iter().map(move |hunk| (diff, hunk)));
     let mut seen = HashSet::new();
-    let items: Vec<Item> = items.filter(|item| seen.insert(key(*item))).collect();
+    let (keys, items): (Vec<String>, Vec<Item>) =
+        items.map(|item| (key(item), item)).filter(|(key, _)| seen.insert(key.clone())).unzip();
 
     let limit = MOST_BYTES.min(batch_limit(panel.models.profile(&Role::Triage).context_tokens));
     let batches = batches(&items, limit);
@@ -60,8 +61,7 @@ pub(super) async fn run(
     let tasks: Vec<_> = batches.into_iter().map(|batch| sort(panel, batch, &contested)).collect();
     let sorted: Vec<Vec<Sorted>> = stream::iter(tasks).buffered(panel.concurrency).collect().await;
     let sorted: Vec<Sorted> = sorted.into_iter().flatten().collect();
-    let by_key: HashMap<String, &Sorted> =
-        items.iter().map(|item| key(*item)).zip(&sorted).collect();
+    let by_key: HashMap<String, &Sorted> = keys.into_iter().zip(&sorted).collect();
 
     for assignment in &sortable {
         let mut remaining: Vec<(u32, FileDiff)> = Vec::new();
