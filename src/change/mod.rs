@@ -30,7 +30,7 @@ pub use file::{Body, ChangedFile};
 pub use kind::{among, is_media, is_prose, is_test};
 pub use noise::{by_name as noise_by_name, is_binary};
 pub use range::Range;
-pub use repo::{Repo, output_of};
+pub use repo::{Repo, is_commit_id, output_of};
 pub use tree::{Listing, extension, file_name, folders, path_text};
 
 use crate::error::Result;
@@ -85,11 +85,8 @@ impl Change {
             base: range.base.tree,
             attributes: Attributes::read(&repo, range.base.tree, changed_paths),
         };
-        let modules = tree
-            .files
-            .get(".gitmodules")
-            .and_then(|id| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok())
-            .unwrap_or_default();
+        let modules =
+            tree.files.get(".gitmodules").and_then(|id| repo.raw_text(*id)).unwrap_or_default();
         let read = |delta: Delta| {
             let withheld = paths.withheld(delta.path());
             let is_nested = matches!(&delta, Delta::Added(new) if new.mode == FileMode::Commit && !modules.contains(&new.path));
@@ -136,6 +133,10 @@ impl Change {
         self.files.get(index)
     }
 
+    pub fn diff(&self, path: &str) -> Option<&FileDiff> {
+        self.file(path)?.diff()
+    }
+
     /// The files that reviewers should read.
     pub fn diffs(&self) -> impl Iterator<Item = &FileDiff> {
         self.files.iter().filter_map(ChangedFile::diff)
@@ -178,7 +179,7 @@ impl Change {
 
     /// A whole file as one hunk, with its changes marked. It has no lines if no model may see it.
     pub fn whole(&self, path: &str) -> Hunk {
-        let hunks = self.file(path).and_then(ChangedFile::diff).map_or(&[][..], |diff| &diff.hunks);
+        let hunks = self.diff(path).map_or(&[][..], |diff| &diff.hunks);
         Hunk::whole(&self.new_text(path).unwrap_or_default(), hunks)
     }
 
@@ -204,8 +205,7 @@ impl Change {
 fn secret_files(repo: &Repo, tree: &Listing, deltas: &[Delta]) -> Vec<String> {
     let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id));
     let tracked = tree.files.iter().chain(old_sides).filter(|(path, _)| is_secret_file(path));
-    let tracked =
-        tracked.filter_map(|(_, id)| repo.blob(*id, |bytes| decode(bytes).into_owned()).ok());
+    let tracked = tracked.filter_map(|(_, id)| repo.raw_text(*id));
 
     let above: BTreeSet<&str> = deltas.iter().flat_map(|delta| folders(delta.path())).collect();
     let entries = above

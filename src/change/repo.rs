@@ -9,6 +9,7 @@ use git2::{ErrorCode, Index, ObjectType, Oid, Repository, RepositoryOpenFlags};
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};
+use crate::settings::decode;
 
 pub struct Repo {
     git_dir: PathBuf,
@@ -93,6 +94,11 @@ impl Repo {
 
     pub fn blob<T>(&self, id: Oid, read: impl FnOnce(&[u8]) -> T) -> Result<T, git2::Error> {
         self.with(|repository| Ok(read(repository.odb()?.read(id)?.data())))
+    }
+
+    /// Not masked.
+    pub fn raw_text(&self, id: Oid) -> Option<String> {
+        self.blob(id, |bytes| decode(bytes).into_owned()).ok()
     }
 
     pub fn blob_size(&self, id: Oid) -> Result<usize, git2::Error> {
@@ -199,6 +205,11 @@ pub fn output_of(git: &mut Command) -> Result<String> {
         ));
     }
     Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+}
+
+/// A whole id. Anything else could be an option or a refspec to `git`.
+pub fn is_commit_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn open_handle(path: &Path) -> Result<Repository, git2::Error> {

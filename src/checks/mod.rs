@@ -15,7 +15,6 @@ use crate::change::{
 };
 use crate::finding::{BUILT_IN, Finding, Severity};
 use crate::secrets::{self, Credential, Masker};
-use crate::settings::decode;
 
 const ALLOW: &str = concat!("swarm-review", ":allow");
 /// More than this in one file are one problem, not many.
@@ -56,8 +55,7 @@ struct Checked<'a> {
 
 /// Not masked. Empty if there is no such blob.
 fn raw_text(change: &Change, blob: Option<Oid>) -> String {
-    blob.and_then(|id| change.repo.blob(id, |bytes| decode(bytes).into_owned()).ok())
-        .unwrap_or_default()
+    blob.and_then(|id| change.repo.raw_text(id)).unwrap_or_default()
 }
 
 fn severity_of(credential: &Credential) -> Severity {

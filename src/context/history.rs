@@ -74,9 +74,7 @@ pub(super) fn companions(change: &Change) -> Vec<Companion> {
     // For each changed file, how often each file changed with it, itself included.
     let mut counts: BTreeMap<&str, BTreeMap<&str, usize>> = BTreeMap::new();
     for files in commits.iter().flatten() {
-        for changed in
-            files.iter().filter(|path| change.file(path).is_some_and(|file| file.diff().is_some()))
-        {
+        for changed in files.iter().filter(|path| change.diff(path).is_some()) {
             for file in files {
                 *counts.entry(changed).or_default().entry(file).or_default() += 1;
             }

@@ -151,10 +151,7 @@ fn read(change: &Change, lookup: &Lookup) -> String {
     let start = lookup.start.max(1);
     let end = if lookup.end < start { u32::MAX } else { lookup.end };
     match text {
-        Some(text)
-            if crate::change::is_binary(text.as_bytes())
-                && change.file(path).and_then(|file| file.diff()).is_none() =>
-        {
+        Some(text) if crate::change::is_binary(text.as_bytes()) && change.diff(path).is_none() => {
             "Error: the file is binary.".into()
         }
         Some(text) if text.lines().count() < start as usize => {

@@ -155,7 +155,7 @@ fn is_distinctive(name: &str) -> bool {
 fn lines_outside_the_diff(change: &Change, needle: Needle, files: &[Match]) -> String {
     let (mut text, mut count) = (String::new(), 0);
     for file in files {
-        let diff = change.file(file.path).and_then(|file| file.diff());
+        let diff = change.diff(file.path);
         let is_shown =
             |number| diff.is_some_and(|diff| diff.lines().any(|line| line.number == number));
         let content = change.new_text(file.path).unwrap_or_default();

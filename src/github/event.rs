@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::api::Api;
 use crate::change::clip;
+use crate::change::is_commit_id;
 use crate::error::{Error, ErrorKind, Result};
 use crate::secrets::Masker;
 use crate::settings::{Environment, read_text};
@@ -157,9 +158,4 @@ impl PullRequest {
         };
         Error::new(format!("{}, and {why}", error.cause), next_step).with_kind(error.kind)
     }
-}
-
-/// Anything else could be an option or a refspec to `git fetch`.
-pub(super) fn is_commit_id(text: &str) -> bool {
-    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::event::{Host, PullRequest, is_commit_id};
-use crate::change::{Range, Repo, output_of};
+use super::event::{Host, PullRequest};
+use crate::change::{Range, Repo, is_commit_id, output_of};
 use crate::error::{Error, ErrorKind, Result};
 
 const DEEPENINGS: [&str; 4] = ["--deepen=16", "--deepen=128", "--deepen=1024", "--unshallow"];

@@ -1,5 +1,6 @@
 //! What git, or the pre-commit framework, says of a push.
 
+use crate::change::is_commit_id;
 use crate::error::{Error, Result};
 use crate::settings::{Environment, Push};
 
@@ -18,14 +19,12 @@ impl Request {
     /// From the two arguments and the standard input that git gives a pre-push hook.
     pub fn from_git(remote: &str, url: &str, input: &str) -> Result<Self> {
         let mut request = Self { remote: remote.into(), url: url.into(), ..Self::default() };
-        let is_id =
-            |id: &str| matches!(id.len(), 40 | 64) && id.bytes().all(|b| b.is_ascii_hexdigit());
         let exists = |id: &str| id.bytes().any(|digit| digit != b'0');
         for line in input.lines().map(str::trim).filter(|line| !line.is_empty()) {
             // From the right: the local name is as the user typed it, and can hold spaces.
             let fields: Vec<&str> = line.rsplitn(4, ' ').collect();
             let (old, remote_ref, new, local_ref) = match fields[..] {
-                [old, remote_ref, new, local_ref] if is_id(old) && is_id(new) => {
+                [old, remote_ref, new, local_ref] if is_commit_id(old) && is_commit_id(new) => {
                     (old, remote_ref, new, local_ref)
                 }
                 _ => return Err(Self::missing()),

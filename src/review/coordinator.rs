@@ -206,8 +206,7 @@ fn describe(id: usize, candidate: &Remembered) -> String {
 /// The lines around each of one file's candidates, with overlaps joined.
 fn code_around(subject: &Subject, candidates: &[Remembered]) -> Option<FileDiff> {
     let path = &candidates.first()?.finding.file;
-    let (whole, diff) =
-        (subject.whole_file(path), subject.change.file(path).and_then(|file| file.diff()));
+    let (whole, diff) = (subject.whole_file(path), subject.change.diff(path));
     let lines = whole.lines();
     let reach = |lines: &mut dyn Iterator<Item = &crate::change::Line>| {
         let mut bytes = 0;

@@ -142,7 +142,7 @@ fn reading_list<'a>(
 }
 
 fn to_read(subject: &Subject, path: &str, seen: &Seen, scope: Scope) -> Option<FileDiff> {
-    let from_base = || subject.change.file(path)?.diff().cloned();
+    let from_base = || subject.change.diff(path).cloned();
     match (seen, scope) {
         (Seen::Version(blob), _) => edits_since(subject, path, blob.as_deref()).or_else(from_base),
         (Seen::Base, Scope::File) => {

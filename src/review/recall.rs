@@ -45,12 +45,7 @@ impl Terms {
     /// `None` for a reviewer that is not on this review.
     pub fn for_file(&self, subject: &Subject, reviewer: &str, path: &str) -> Option<String> {
         let rules = subject.rules.iter().filter(|rule| rule.covers(path)).map(|rule| &rule.digest);
-        let notes = subject
-            .change
-            .file(path)
-            .and_then(|file| file.diff())
-            .into_iter()
-            .flat_map(|diff| &diff.notes);
+        let notes = subject.change.diff(path).into_iter().flat_map(|diff| &diff.notes);
         Some(digest(std::iter::once(self.0.get(reviewer)?).chain(rules).chain(notes)))
     }
 }

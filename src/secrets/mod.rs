@@ -112,14 +112,15 @@ pub struct Credential {
     pub certain: bool,
 }
 
-/// The credentials in raw text, in order. Examples and dummies are left out.
-pub fn find(text: &str) -> Vec<Credential> {
+#[cfg(test)]
+fn find(text: &str) -> Vec<Credential> {
     let mut credentials: Vec<_> = find_values(text).into_iter().map(|(found, _)| found).collect();
     credentials.dedup();
     credentials
 }
 
-/// The same, each with its raw text, by which to know it in another version of the file.
+/// The credentials in raw text, in order, without examples and dummies.
+/// Each comes with its raw text, by which to know it in another version of the file.
 pub(crate) fn find_values(text: &str) -> Vec<(Credential, &str)> {
     let newlines = |range: Range<usize>| {
         let count = memchr::memchr_iter(b'\n', &text.as_bytes()[range]).count();

@@ -26,14 +26,12 @@ pub(super) fn trailing(text: &str, allowed: impl Fn(char) -> bool) -> &str {
 
 /// At most the first `limit` bytes. Looking no further keeps the scanners linear.
 pub(super) fn head(text: &str, limit: usize) -> &str {
-    let end = (0..=limit.min(text.len())).rfind(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
+    &text[..text.floor_char_boundary(limit)]
 }
 
 /// What stands before `at` on its line, as far back as anything can matter.
 pub(super) fn line_before(text: &str, at: usize) -> &str {
-    let start = (at.saturating_sub(160)..at).find(|&start| text.is_char_boundary(start));
-    let near = &text[start.unwrap_or(at)..at];
+    let near = &text[text.ceil_char_boundary(at.saturating_sub(160))..at];
     memchr::memrchr(b'\n', near.as_bytes()).map_or(near, |newline| &near[newline + 1..])
 }
 
