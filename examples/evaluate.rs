@@ -10,7 +10,6 @@ use serde::Deserialize;
 use swarm_review::finding::{Finding, Severity};
 use swarm_review::render::plain;
 use swarm_review::report::Usage;
-use swarm_review::settings::read_text;
 use swarm_review::{Error, Options, Result};
 
 /// How many lines from a defect a finding may lie and still count as finding it.
@@ -54,7 +53,7 @@ async fn evaluate() -> Result<()> {
         let cwd = path.with_file_name("").join(&case.repo);
         let report = swarm_review::review(Options {
             cwd,
-            diff: case.diff,
+            diff: case.diff.into(),
             no_cache: true,
             ..Options::from_env()?
         })
@@ -98,8 +97,9 @@ fn read_cases(path: &Path) -> Result<Vec<Case>> {
         serde_json::from_str(line)
             .map_err(|why| Error::new(format!("{}:{number}: {why}", path.display()), next_step))
     };
+    let bytes = std::fs::read(path).map_err(|why| Error::file("read", path, why))?;
     (1..)
-        .zip(read_text(path)?.lines())
+        .zip(encoding_rs::UTF_8.decode(&bytes).0.lines())
         .filter(|(_, line)| !line.trim().is_empty())
         .map(parse)
         .collect()

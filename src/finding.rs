@@ -2,8 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The source that findings of the built-in checks name.
-pub const BUILT_IN: &str = "built-in";
+/// Who raised a finding.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    /// A check that needs no model.
+    #[serde(rename = "built-in")]
+    BuiltIn,
+    #[serde(untagged)]
+    Reviewer(String),
+}
+
+impl Source {
+    /// As in the JSON.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::BuiltIn => "built-in",
+            Self::Reviewer(name) => name,
+        }
+    }
+}
 
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -52,15 +69,28 @@ pub struct Finding {
     pub status: Status,
     /// False if the coordinator could not check it.
     pub verified: bool,
-    /// The reviewers that raised it, or [`BUILT_IN`].
-    pub sources: Vec<String>,
+    pub sources: Vec<Source>,
     /// The quoted lines with a few around them.
     pub excerpt: Vec<ExcerptLine>,
 }
 
 impl Finding {
     pub fn is_built_in(&self) -> bool {
-        self.sources.iter().any(|source| source == BUILT_IN)
+        self.sources.contains(&Source::BuiltIn)
+    }
+
+    pub fn is_from(&self, reviewer: &str) -> bool {
+        self.sources.iter().any(|source| source.name() == reviewer)
+    }
+
+    /// Makes it stand for `other` too.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        self.severity = self.severity.max(other.severity);
+        for source in &other.sources {
+            if !self.sources.contains(source) {
+                self.sources.push(source.clone());
+            }
+        }
     }
 
     /// `path:line`, or the path alone.

@@ -5,25 +5,34 @@
 
 mod change;
 mod checks;
+/// For the binary.
+#[doc(hidden)]
+pub mod cli;
 mod context;
 pub mod error;
+mod files;
 pub mod finding;
-pub mod gate;
-pub mod github;
-pub mod hook;
-pub mod llm;
-mod lookup;
-pub mod mcp;
+mod gate;
+mod git;
+mod github;
+mod hook;
+mod http;
+mod llm;
+mod mcp;
+mod paths;
+mod policy;
 pub mod progress;
 pub mod render;
 pub mod report;
 mod review;
-pub mod secrets;
+mod secrets;
 pub mod settings;
 mod store;
+mod text;
 
 pub use error::{Error, Result};
+pub use progress::Controls;
 pub use report::{Report, Verdict};
-pub use review::{Controls, dismiss, init, review, review_with, reviewers};
+pub use review::{review, review_with};
 pub use settings::Options;
 pub use tokio_util::sync::CancellationToken;

@@ -1,5 +1,3 @@
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main().into()
+    swarm_review::cli::main().into()
 }

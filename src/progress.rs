@@ -1,4 +1,24 @@
-//! What a review tells its caller while it runs.
+//! What a review tells its caller while it runs, and how the caller stops it.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+/// A caller's hold on a running review.
+#[derive(Clone, Default)]
+pub struct Controls {
+    pub on_progress: Option<Arc<dyn Fn(Event) + Send + Sync>>,
+    /// Ends the review early, with an unfinished report of what it has found.
+    pub cancel: CancellationToken,
+}
+
+impl Controls {
+    pub(crate) fn emit(&self, event: Event) {
+        if let Some(on_progress) = &self.on_progress {
+            on_progress(event);
+        }
+    }
+}
 
 /// `role` is a reviewer's name, `coordinator` or `triage`. A task is one conversation with a model.
 #[derive(Debug, Clone, PartialEq, Eq)]

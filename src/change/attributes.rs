@@ -5,18 +5,17 @@
 use std::collections::BTreeSet;
 
 use git2::Oid;
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 
-use super::repo::Repo;
-use super::tree::folders;
-use crate::settings::decode;
+use crate::git::Repo;
+use crate::paths::{folders, glob};
 
 const NAMES: [&str; 2] = ["linguist-generated", "linguist-vendored"];
 
 /// In rising order of precedence.
-pub(super) struct Attributes(Vec<Rule>);
+pub(super) struct Attributes(Vec<Attribute>);
 
-struct Rule {
+struct Attribute {
     folder: String,
     glob: GlobMatcher,
     name: &'static str,
@@ -27,11 +26,9 @@ impl Attributes {
     pub fn read<'a>(repo: &Repo, base: Option<Oid>, paths: impl Iterator<Item = &'a str>) -> Self {
         let mut rules = Vec::new();
         for folder in paths.flat_map(folders).collect::<BTreeSet<_>>() {
-            if let Some(id) = repo.file(base, &format!("{folder}.gitattributes")) {
-                let _ = repo.blob(id, |bytes| {
-                    rules.extend(decode(bytes).lines().flat_map(|line| parse(folder, line)))
-                });
-            }
+            let file = repo.file(base, &format!("{folder}.gitattributes"));
+            let text = file.and_then(|id| repo.raw_text(id)).unwrap_or_default();
+            rules.extend(text.lines().flat_map(|line| parse(folder, line)));
         }
         Self(rules)
     }
@@ -39,7 +36,7 @@ impl Attributes {
     /// `Some(true)` if the path is marked as generated or vendored, `Some(false)` if it is marked as not.
     pub fn marks(&self, path: &str) -> Option<bool> {
         let value = |name| {
-            let applies = |rule: &&Rule| {
+            let applies = |rule: &&Attribute| {
                 rule.name == name
                     && path.strip_prefix(&rule.folder).is_some_and(|rest| rule.glob.is_match(rest))
             };
@@ -49,26 +46,18 @@ impl Attributes {
     }
 }
 
-fn parse(folder: &str, line: &str) -> Vec<Rule> {
+fn parse(folder: &str, line: &str) -> Vec<Attribute> {
     let mut words = line.split_whitespace();
     let Some(pattern) = words.next().filter(|pattern| !pattern.starts_with('#')) else {
         return Vec::new();
     };
     let rule = |word: &str| {
         let (name, value) = word.split_once('=').unwrap_or((word, "true"));
-        let pattern = match pattern.contains('/') {
-            true => pattern.trim_start_matches('/').to_owned(),
-            false => format!("**/{pattern}"),
-        };
-        Some(Rule {
+        Some(Attribute {
             name: NAMES.into_iter().find(|known| *known == name.trim_start_matches(['-', '!']))?,
             set: !name.starts_with(['-', '!']) && value != "false",
             folder: folder.to_owned(),
-            glob: GlobBuilder::new(&pattern)
-                .literal_separator(true)
-                .build()
-                .ok()?
-                .compile_matcher(),
+            glob: glob(pattern, "").ok()?.compile_matcher(),
         })
     };
     words.filter_map(rule).collect()

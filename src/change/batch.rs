@@ -1,6 +1,6 @@
 //! Splits a change into requests. Nothing is ever cut.
 
-use super::diff::FileDiff;
+use super::diff::{FileDiff, Note};
 
 /// About 32,000 tokens.
 pub const BATCH_BYTES: usize = 128_000;
@@ -38,10 +38,9 @@ fn split(diff: &FileDiff, limit: usize) -> Vec<FileDiff> {
     if diff.size() <= limit || diff.hunks.is_empty() {
         return vec![diff.clone()];
     }
-    const NOTE: &str = "one part of this file's change";
     let mut empty = FileDiff { hunks: Vec::new(), ..diff.clone() };
-    if !empty.notes.iter().any(|note| note == NOTE) {
-        empty.notes.push(NOTE.into());
+    if !empty.notes.contains(&Note::OnePart) {
+        empty.notes.push(Note::OnePart);
     }
     let room = limit.saturating_sub(empty.heading_size());
     let (mut parts, mut part, mut filled) = (Vec::new(), empty.clone(), 0);

@@ -2,9 +2,8 @@
 
 use git2::{DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid};
 
-use super::repo::Repo;
-use super::tree::path_text;
 use crate::error::Result;
+use crate::git::{Repo, path_text};
 
 /// One side of a changed file.
 #[derive(Debug, Clone, PartialEq)]

@@ -6,28 +6,15 @@ use std::sync::Arc;
 
 use git2::{DiffOptions, Patch};
 
+use super::line::{Line, Mark};
 use super::signature::enclosing;
+use crate::text::{Visible, clip};
 
 const CONTEXT_LINES: u32 = 3;
 /// A longer line is shown in pieces, so that a batch can end inside it.
 const LONGEST_PIECE: usize = 2_000;
 /// How much of a long line is worth showing when it has not changed.
 const LONGEST_CONTEXT: usize = 400;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
-    Context,
-    Added,
-    Removed,
-}
-
-#[derive(Debug, Clone)]
-pub struct Line {
-    pub mark: Mark,
-    /// On the new side. A removed line has the number of the line now in its place, or in a deleted file its own.
-    pub number: u32,
-    pub text: Box<str>,
-}
 
 #[derive(Debug, Clone)]
 pub struct Hunk {
@@ -41,9 +28,27 @@ pub struct Hunk {
 #[derive(Debug, Clone)]
 pub struct FileDiff {
     pub path: String,
-    /// What lines do not show: "new file", "renamed from a.py", a change of mode.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     pub hunks: Vec<Hunk>,
+}
+
+/// What the lines of a diff do not show.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Note {
+    /// "new file", "renamed from a.py", a change of mode.
+    Fact(String),
+    SinceLastReview,
+    OnePart,
+}
+
+impl Note {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Fact(text) => text,
+            Self::SinceLastReview => "only the edits since it was last reviewed",
+            Self::OnePart => "one part of this file's change",
+        }
+    }
 }
 
 /// Which lines differ, by number, before any text is attached.
@@ -114,38 +119,6 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// At most `bytes` of the text, with an ellipsis if there was more.
-pub fn clip(text: &str, bytes: usize) -> std::borrow::Cow<'_, str> {
-    match text.len() <= bytes {
-        true => text.into(),
-        false => format!("{}…", &text[..text.floor_char_boundary(bytes)]).into(),
-    }
-}
-
-/// Writes text on one line, with what is invisible spelt out.
-pub struct Visible<'a>(pub &'a str);
-
-impl fmt::Display for Visible<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_hidden = |c: char| {
-            c.is_control() && c != '\t'
-                || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        };
-        let mut shown = 0;
-        for (at, hidden) in self.0.match_indices(is_hidden) {
-            write!(f, "{}{}", &self.0[shown..at], hidden.escape_default())?;
-            shown = at + hidden.len();
-        }
-        f.write_str(&self.0[shown..])
-    }
-}
-
-impl Line {
-    pub(super) fn size(&self) -> usize {
-        self.text.len() + 6
-    }
-}
-
 impl Hunk {
     fn of(lines: Vec<Line>) -> Self {
         Self { enclosing: None, range: 0..lines.len(), all: lines.into() }
@@ -204,23 +177,14 @@ impl FileDiff {
     }
 
     pub(super) fn heading_size(&self) -> usize {
-        self.path.len() + self.notes.iter().map(|note| note.len() + 2).sum::<usize>() + 8
+        self.path.len() + self.notes.iter().map(|note| note.text().len() + 2).sum::<usize>() + 8
     }
 
     pub fn heading(&self) -> String {
-        match self.notes.is_empty() {
+        let notes: Vec<&str> = self.notes.iter().map(Note::text).collect();
+        match notes.is_empty() {
             true => format!("=== {}", Visible(&self.path)),
-            false => format!("=== {} ({})", Visible(&self.path), Visible(&self.notes.join("; "))),
-        }
-    }
-}
-
-impl fmt::Display for Line {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.mark {
-            Mark::Context => writeln!(f, "{} {}", self.number, Visible(&self.text)),
-            Mark::Added => writeln!(f, "{}+{}", self.number, Visible(&self.text)),
-            Mark::Removed => writeln!(f, "-{}", Visible(&self.text)),
+            false => format!("=== {} ({})", Visible(&self.path), Visible(&notes.join("; "))),
         }
     }
 }

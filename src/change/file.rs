@@ -1,18 +1,13 @@
 //! One changed file, and whether it can be reviewed.
 
-use std::borrow::Cow;
-
 use git2::FileMode;
 
 use super::delta::{Delta, Version};
-use super::diff::{Edits, FileDiff, Mark};
-use super::noise::{Content, Noise, is_garbled, is_utf16};
-use super::repo::Repo;
+use super::diff::{Edits, FileDiff, Note};
+use super::line::Mark;
+use super::noise::{Loaded, Noise};
+use crate::git::{Content, LARGEST_FILE, Repo};
 use crate::secrets::Masker;
-use crate::settings::decode;
-
-/// A larger file is never loaded.
-pub const LARGEST_FILE: usize = 64 << 20;
 
 #[derive(Debug)]
 pub struct ChangedFile {
@@ -67,85 +62,55 @@ impl ChangedFile {
         noise: &Noise,
         masker: &Masker,
     ) -> Result<Body, git2::Error> {
-        let old = Loaded::of(noise.repo, self.delta.old_side())?;
-        let new = Loaded::of(noise.repo, self.delta.new_side())?;
+        let (old_side, new_side) = (self.delta.old_side(), self.delta.new_side());
+        let (mut old, new) = (content_of(noise.repo, old_side)?, content_of(noise.repo, new_side)?);
         // A link or a submodule can point anywhere, whatever it is called.
         let is_pointer =
             self.delta.sides().any(|side| matches!(side.mode, FileMode::Link | FileMode::Commit));
-        let skip =
-            withheld.or_else(|| noise.reason(old.content(), new.content()).filter(|_| !is_pointer));
-        if old.size.max(new.size) > LARGEST_FILE {
+        let [before, after] = [(old_side, &old), (new_side, &new)]
+            .map(|(side, content)| Some(Loaded { path: &side?.path, content }));
+        let skip = withheld.or_else(|| noise.reason(before, after).filter(|_| !is_pointer));
+        if old.size().max(new.size()) > LARGEST_FILE {
             let too_large = format!(
                 "it is over the limit of {} MiB; add it to `ignore` if it needs no review",
                 LARGEST_FILE >> 20
             );
             return Ok(skip.map_or(Body::Unreadable(too_large), Body::Skipped));
         }
-        if is_garbled(&new.bytes) {
+        if new.is_garbled() {
             let garbled = "it holds binary data where source is expected; save it as UTF-8, or add it to `ignore`";
             return Ok(skip.map_or(Body::Unreadable(garbled.into()), Body::Skipped));
         }
-        if let (Some(reason), true) = (skip, is_garbled(&old.bytes)) {
-            return Ok(Body::Skipped(reason));
+        match (skip, old.is_garbled()) {
+            (Some(reason), true) => return Ok(Body::Skipped(reason)),
+            (None, true) => old = Content::Bytes(Vec::new()),
+            (_, false) => {}
         }
-        let old_bytes =
-            if is_garbled(&old.bytes) { Cow::default() } else { comparable(&old.bytes) };
-        let edits = Edits::between(&old_bytes, &comparable(&new.bytes))?;
+        let edits = Edits::between(&old.comparable(), &new.comparable())?;
         self.added = edits.numbers(Mark::Added).collect();
         self.removed = edits.numbers(Mark::Removed).count();
         if let Some(reason) = skip {
             return Ok(Body::Skipped(reason));
         }
-        let old_text = if self.removed > 0 { decode(&old_bytes) } else { Cow::default() };
-        let new_text = decode(&new.bytes);
+        let (old, new) = (if self.removed > 0 { old.text() } else { "".into() }, new.text());
         let mut notes = self.delta.notes();
-        if self.removed > 0
-            && !new_text.is_empty()
-            && old_text.contains("\r\n") != new_text.contains("\r\n")
-        {
+        if self.removed > 0 && !new.is_empty() && old.contains("\r\n") != new.contains("\r\n") {
             notes.push("line endings changed".into());
         }
         Ok(Body::Diff(FileDiff {
             path: self.delta.path().to_owned(),
-            notes,
-            hunks: edits.hunks(&masker.mask(&old_text), &masker.mask(&new_text)),
+            notes: notes.into_iter().map(Note::Fact).collect(),
+            hunks: edits.hunks(&masker.mask(&old), &masker.mask(&new)),
         }))
     }
 }
 
-/// Raw bytes, so that an edit between two Latin-1 letters shows. UTF-16 has no lines until it is decoded.
-fn comparable(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match is_utf16(bytes) {
-        true => decode(bytes).into_owned().into_bytes().into(),
-        false => bytes.into(),
-    }
-}
-
-#[derive(Default)]
-struct Loaded<'a> {
-    path: Option<&'a str>,
-    bytes: Vec<u8>,
-    size: usize,
-}
-
-impl<'a> Loaded<'a> {
-    fn of(repo: &Repo, version: Option<&'a Version>) -> Result<Self, git2::Error> {
-        let Some(version) = version else {
-            return Ok(Self::default());
-        };
-        let path = Some(version.path.as_str());
-        if version.mode == FileMode::Commit {
-            let bytes = format!("Subproject commit {}\n", version.id).into_bytes();
-            return Ok(Self { path, size: bytes.len(), bytes });
+fn content_of(repo: &Repo, version: Option<&Version>) -> Result<Content, git2::Error> {
+    match version {
+        None => Ok(Content::Bytes(Vec::new())),
+        Some(Version { mode: FileMode::Commit, id, .. }) => {
+            Ok(Content::Bytes(format!("Subproject commit {id}\n").into_bytes()))
         }
-        let size = repo.blob_size(version.id)?;
-        // What is too large to load passes for binary, which is noise unless it is named like source.
-        let bytes =
-            if size > LARGEST_FILE { vec![0; 8] } else { repo.blob(version.id, <[u8]>::to_vec)? };
-        Ok(Self { path, bytes, size })
-    }
-
-    fn content(&self) -> Option<Content<'_>> {
-        Some(Content { path: self.path?, bytes: &self.bytes, size: self.size })
+        Some(version) => repo.content(version.id, LARGEST_FILE),
     }
 }

@@ -5,48 +5,49 @@ mod batch;
 mod delta;
 mod diff;
 mod file;
-mod kind;
+mod line;
 mod noise;
-mod push;
-mod range;
-mod repo;
-mod revision;
 mod signature;
 mod tier;
-mod tree;
-mod uncommitted;
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use git2::{FileMode, Oid};
 use globset::GlobSet;
 use rayon::prelude::*;
 
-pub use batch::{BATCH_BYTES, Batch, batches, size_of};
+pub use batch::{BATCH_BYTES, batches, size_of};
 pub use delta::{Delta, Version};
-pub use diff::{Edits, FileDiff, Hunk, Line, Mark, Visible, clip};
+pub use diff::{Edits, FileDiff, Hunk, Note};
 pub use file::{Body, ChangedFile};
-pub use kind::{among, is_media, is_prose, is_test};
-pub use noise::{by_name as noise_by_name, is_binary};
-pub use range::Range;
-pub use repo::{Repo, is_commit_id, output_of};
-pub use tree::{Listing, extension, file_name, folders, path_text};
+pub use line::{Line, Mark};
+pub use noise::by_name as noise_by_name;
 
 use crate::error::Result;
+use crate::files::read_text;
+use crate::git::{Listing, Range, Repo};
+use crate::paths::folders;
 use crate::secrets::{Masked, Masker, is_secret_file};
-use crate::settings::{Tier, decode, read_text};
+use crate::settings::{REPOSITORY_FILE, RepositorySettings, Tier, glob_set};
 use attributes::Attributes;
 use noise::Noise;
 
 /// The paths that the repository's settings single out.
 #[derive(Clone, Default)]
-pub struct Paths {
+pub struct PathRules {
     pub ignored: GlobSet,
     pub sensitive: GlobSet,
 }
 
-impl Paths {
+impl PathRules {
+    pub fn of(settings: &RepositorySettings) -> Result<Self> {
+        Ok(Self {
+            ignored: glob_set(&settings.ignore, REPOSITORY_FILE)?,
+            sensitive: glob_set(&settings.sensitive, REPOSITORY_FILE)?,
+        })
+    }
+
     /// Why no model may see this path, if none may.
     pub fn withheld(&self, path: &str) -> Option<&'static str> {
         match () {
@@ -64,13 +65,14 @@ pub struct Change {
     pub files: Vec<ChangedFile>,
     /// All files of the reviewed tree.
     pub tree: Listing,
-    pub paths: Paths,
+    pub paths: PathRules,
     pub masker: Arc<Masker>,
+    whole_files: Mutex<HashMap<String, Hunk>>,
 }
 
 impl Change {
     /// `keys` are the user's own, to be masked wherever they turn up.
-    pub fn read(repo: Repo, range: Range, paths: Paths, keys: &[&str]) -> Result<Self> {
+    pub fn read(repo: Repo, range: Range, paths: PathRules, keys: &[&str]) -> Result<Self> {
         let deltas = delta::deltas(&repo, [range.base.tree, range.head.tree], |path| {
             paths.withheld(path).is_some()
         })?;
@@ -102,7 +104,8 @@ impl Change {
             ChangedFile::read(delta, withheld, &noise, &masker)
         };
         let files = deltas.into_par_iter().map(read).collect();
-        Ok(Self { repo, range, files, tree, paths, masker: Arc::new(masker) })
+        let (masker, whole_files) = (Arc::new(masker), Mutex::default());
+        Ok(Self { repo, range, files, tree, paths, masker, whole_files })
     }
 
     /// The versions that one of its commits brings in and the reviewed tree no longer has.
@@ -168,8 +171,7 @@ impl Change {
 
     /// The text of a blob, masked. `None` if it is missing or too large.
     pub fn text(&self, id: Oid) -> Option<Masked> {
-        self.repo.blob_size(id).ok().filter(|size| *size <= file::LARGEST_FILE)?;
-        self.repo.blob(id, |bytes| self.masker.mask(&decode(bytes))).ok()
+        self.repo.raw_text(id).map(|text| self.masker.mask(&text))
     }
 
     /// A file of the reviewed tree, masked, if a model may see it.
@@ -181,6 +183,12 @@ impl Change {
     pub fn whole(&self, path: &str) -> Hunk {
         let hunks = self.diff(path).map_or(&[][..], |diff| &diff.hunks);
         Hunk::whole(&self.new_text(path).unwrap_or_default(), hunks)
+    }
+
+    /// The same, kept in memory for the next call.
+    pub fn whole_cached(&self, path: &str) -> Hunk {
+        let mut known = self.whole_files.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(path.to_owned()).or_insert_with(|| self.whole(path)).clone()
     }
 
     /// The id of what the reviewed tree has at `path`.

@@ -3,9 +3,9 @@
 use git2::Oid;
 
 use super::attributes::Attributes;
-use super::kind::{among, is_media};
-use super::repo::Repo;
-use super::tree::{extension, file_name, folders};
+use crate::git::{Content, Repo};
+use crate::paths::{extension, file_name, folders, is_media, is_source};
+use crate::text::{among, decode};
 
 const LOCK_FILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum go.work.sum \
     packages.lock.json Package.resolved .terraform.lock.hcl gradle.lockfile pylock.toml";
@@ -23,10 +23,6 @@ const MANIFESTS: &str =
     "package.json go.mod Cargo.toml composer.json Gemfile pyproject.toml pom.xml build.gradle";
 const BUILD_OUTPUT: &str = "js mjs cjs css html map json wasm";
 const DATA: &str = "json jsonl ndjson csv tsv geojson";
-const SOURCE: &str = "c h cc cpp cxx hpp cs go java kt kts scala swift m mm rs zig py pyi rb php pl lua r dart ex exs erl hs ml \
-    clj js mjs cjs jsx ts tsx mts cts vue svelte html css scss sh bash zsh fish ps1 bat cmd sql tf proto yml yaml toml json gradle groovy phtml cmake mk";
-const SOURCE_NAMES: &str =
-    "Makefile Dockerfile Containerfile Jenkinsfile Rakefile Gemfile Justfile";
 
 /// A data file that grows by more than this is noise.
 const LARGE_DATA: usize = 1_000_000;
@@ -40,20 +36,18 @@ pub(super) struct Noise<'a> {
 
 /// One side of a changed file.
 #[derive(Clone, Copy)]
-pub(super) struct Content<'a> {
+pub(super) struct Loaded<'a> {
     pub path: &'a str,
-    /// All of it, or the start of a file that is too large to load.
-    pub bytes: &'a [u8],
-    pub size: usize,
+    pub content: &'a Content,
 }
 
 impl Noise<'_> {
     /// Why a changed file is noise, if it is.
-    pub fn reason(&self, old: Option<Content>, new: Option<Content>) -> Option<&'static str> {
-        let size = |side: Option<Content>| side.map_or(0, |content| content.size);
+    pub fn reason(&self, old: Option<Loaded>, new: Option<Loaded>) -> Option<&'static str> {
+        let size = |side: Option<Loaded>| side.map_or(0, |file| file.content.size());
         let path = new.or(old)?.path;
-        let is_data = |content: Content| {
-            let name = file_name(content.path);
+        let is_data = |file: Loaded| {
+            let name = file_name(file.path);
             among(DATA, &extension(name)) && !among(MANIFESTS, name) && !name.contains("config")
         };
         if old.into_iter().chain(new).all(is_data)
@@ -62,21 +56,21 @@ impl Noise<'_> {
         {
             return Some("large data file");
         }
+        let of_side = |side: Loaded| self.by_path(side.path).or_else(|| self.by_content(side));
         match (old, new) {
             (Some(old), Some(new)) => {
-                let now = self.by_path(new.path).or_else(|| self.by_content(new))?;
+                let now = of_side(new)?;
                 // A picture is no source even if the base held a pointer or a stub in its place.
-                let was_noise = self.by_path(old.path).or_else(|| self.by_content(old)).is_some();
-                (was_noise || is_binary(new.bytes) && is_media(old.path)).then_some(now)
+                let is_picture = new.content.is_binary() && is_media(old.path);
+                (is_picture || of_side(old).is_some()).then_some(now)
             }
-            (Some(old), None) => self.by_path(path).or_else(|| self.by_content(old)),
+            (Some(old), None) => of_side(old),
             // What a new file says of itself counts for nothing.
             (None, new) => self.by_path(path).or_else(|| {
-                new.filter(|new| {
-                    (is_garbled(new.bytes) || is_media(path) && is_binary(new.bytes))
-                        && !is_source(*new)
-                })
-                .map(|_| "binary")
+                let content = new?.content;
+                let is_binary = content.is_garbled() || is_media(path) && content.is_binary();
+                let is_source = is_source(path) || content.bytes().starts_with(b"#!");
+                (is_binary && !is_source).then_some("binary")
             }),
         }
     }
@@ -130,21 +124,19 @@ impl Noise<'_> {
         })
     }
 
-    fn by_content(&self, content: Content) -> Option<&'static str> {
-        if is_binary(content.bytes) {
+    fn by_content(&self, Loaded { path, content }: Loaded) -> Option<&'static str> {
+        if content.is_binary() {
             return Some("binary");
         }
-        if is_migration(content.path) || self.attributes.marks(content.path) == Some(false) {
+        if is_migration(path) || self.attributes.marks(path) == Some(false) {
             return None;
         }
-        let lines = memchr::memchr_iter(b'\n', content.bytes).count() + 1;
-        if among("js mjs cjs css", &extension(content.path))
-            && content.bytes.len() / lines > MINIFIED_LINE
-        {
+        let bytes = content.bytes();
+        let lines = memchr::memchr_iter(b'\n', bytes).count() + 1;
+        if among("js mjs cjs css", &extension(path)) && bytes.len() / lines > MINIFIED_LINE {
             return Some("minified");
         }
-        let start = String::from_utf8_lossy(&content.bytes[..content.bytes.len().min(1_000)])
-            .to_lowercase();
+        let start = decode(&bytes[..bytes.len().min(1_000)]).to_lowercase();
         let is_marker = |line: &str| {
             line.trim_start().starts_with(['/', '#', '*', '<', '-', ';', '"'])
                 && (GENERATED_MARKERS.iter().any(|marker| line.contains(marker))
@@ -175,36 +167,4 @@ fn is_migration(path: &str) -> bool {
     let folders = || path.split('/').rev().skip(1);
     folders().any(|folder| among("migrations migration migrate alembic", &folder.to_lowercase()))
         && !folders().any(|folder| among("node_modules vendor", folder))
-}
-
-/// git's own test, except that UTF-16 with a byte-order mark is text.
-pub fn is_binary(bytes: &[u8]) -> bool {
-    !is_utf16(bytes) && bytes[..bytes.len().min(8_000)].contains(&0)
-}
-
-/// Source with a stray NUL byte can still be read. This cannot, nor can what only claims to be UTF-16.
-pub(super) fn is_garbled(bytes: &[u8]) -> bool {
-    let controls = || {
-        bytes.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count()
-    };
-    match is_utf16(bytes) {
-        true => {
-            bytes.len() > 2 && !bytes.contains(&0)
-                || bytes
-                    .split(|byte| !(b' '..=b'~').contains(byte))
-                    .any(|run| run.len() > 12 && run.contains(&b' '))
-        }
-        false => is_binary(bytes) && controls() > 2 + bytes.len() / 50,
-    }
-}
-
-pub(super) fn is_utf16(bytes: &[u8]) -> bool {
-    encoding_rs::Encoding::for_bom(bytes)
-        .is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
-}
-
-fn is_source(content: Content) -> bool {
-    among(SOURCE, &extension(content.path))
-        || file_name(content.path).split('.').any(|part| among(SOURCE_NAMES, part))
-        || content.bytes.starts_with(b"#!")
 }

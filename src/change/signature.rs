@@ -1,7 +1,7 @@
 //! The signature that encloses a hunk, found by indentation: parsing every changed file would cost more than the rest of a review.
 
-use super::diff::{Line, Mark};
-use super::kind::among;
+use super::line::{Line, Mark};
+use crate::text::among;
 
 const FARTHEST: usize = 1_000;
 const STATEMENTS: &str = "if else elif elsif for foreach while do switch case default match loop try catch except finally \

@@ -1,6 +1,6 @@
 //! How much review a change calls for.
 
-use super::tree::{extension, file_name};
+use crate::paths::{extension, file_name};
 use crate::secrets::is_secret_file;
 use crate::settings::Tier;
 

@@ -5,14 +5,16 @@ use std::collections::HashSet;
 use git2::Oid;
 use rayon::prelude::*;
 
-use super::{Checked, MOST_IN_A_FILE, raw_text, severity_of};
-use crate::change::{Body, Change, ChangedFile, Visible};
+use super::credentials::{self, severity_of};
+use super::file::{CheckedFile, MOST_IN_A_FILE, text_of};
+use crate::change::{Body, Change, ChangedFile};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::secrets;
+use crate::text::Visible;
 
 /// The findings have no line, since the reviewed tree no longer holds theirs.
-pub fn run(change: &Change) -> Result<Vec<Finding>> {
+pub fn check(change: &Change) -> Result<Vec<Finding>> {
     let oldest_first = change.range.pushed.par_iter().rev();
     let in_commit = |&commit: &Oid| {
         let files = change.superseded(commit)?;
@@ -48,9 +50,9 @@ fn added_by(change: &Change, commit: Oid, file: &ChangedFile) -> Result<Vec<(Str
     if file.added.is_empty() {
         return Ok(Vec::new());
     }
-    let text = raw_text(change, file.delta.new_side().map(|new| new.id));
-    let checked = Checked::new(file, &text);
-    let mut added: Vec<_> = checked.added_credentials().collect();
+    let text = text_of(change, file.delta.new_side());
+    let checked = CheckedFile::new(file, &text);
+    let mut added: Vec<_> = credentials::added(&checked).collect();
     if added.is_empty() {
         return Ok(Vec::new());
     }
@@ -84,7 +86,7 @@ fn added_by(change: &Change, commit: Oid, file: &ChangedFile) -> Result<Vec<(Str
 
 fn values_in(change: &Change, blobs: impl Iterator<Item = Oid>) -> HashSet<String> {
     let mut values = HashSet::new();
-    for text in blobs.map(|id| raw_text(change, Some(id))) {
+    for text in blobs.filter_map(|id| change.repo.raw_text(id)) {
         let found = secrets::find_values(&text).into_iter();
         values.extend(found.map(|(_, value)| value.to_owned()));
     }

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use swarm_review::settings::FailOn;
-use swarm_review::{Report, Verdict};
+use crate::report::{Report, Verdict};
+use crate::settings::FailOn;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {

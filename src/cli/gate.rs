@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, ValueEnum};
-use swarm_review::gate::{self, Feedback, Issue, Outcome, Request, Status};
-use swarm_review::render::{Format, json, plain};
-use swarm_review::settings::read_text;
-use swarm_review::{Options, Result};
 
-use super::args::{ModelArgs, OutputArgs};
 use super::exit::Exit;
+use super::flags::{ModelArgs, OutputArgs};
 use super::output::{Output, print, say};
 use super::watch::{signal, watch};
+use crate::error::Result;
+use crate::files::read_text;
+use crate::gate::{self, Feedback, FeedbackStatus, Issue, Outcome, TaskRequest, TaskStatus};
+use crate::render::{Format, json};
+use crate::settings::Options;
+use crate::text::plain;
 
 const EXIT_CODES: &str = "Exit codes:
   0    the work is approved as it stands
@@ -24,13 +26,13 @@ const EXIT_CODES: &str = "Exit codes:
 pub enum Gate {
     /// Review all of a task's work, untracked files included, against its goal
     #[command(after_help = EXIT_CODES)]
-    Review(Box<Review>),
+    Review(Box<GateReviewArgs>),
     /// Say whether the present tree is the approved one; needs no model
     #[command(after_help = EXIT_CODES)]
-    Status(Task),
+    Status(TaskArgs),
     /// Record the decision of a coordinator that reviews for itself
     #[command(after_help = EXIT_CODES)]
-    Feedback(Decision),
+    Feedback(FeedbackArgs),
     /// Show the history of a task, or of all
     Log {
         /// [default: all tasks]
@@ -38,21 +40,21 @@ pub enum Gate {
         task: Option<String>,
         /// The form of the history
         #[arg(short, long, default_value = "text")]
-        format: Form,
+        format: GateFormat,
     },
     /// For a person: give a task its attempts back, and let it take another goal or base
-    Reset(Task),
+    Reset(TaskArgs),
 }
 
 #[derive(Args)]
-pub struct Task {
+pub struct TaskArgs {
     /// Any text that names the task
     #[arg(long = "task", value_name = "ID", allow_hyphen_values = true)]
     id: String,
 
     /// The form of the result
     #[arg(short, long, default_value = "text")]
-    format: Form,
+    format: GateFormat,
 
     /// Write the result to a file, outside the work tree or ignored by git
     #[arg(short, long, value_name = "FILE")]
@@ -64,15 +66,15 @@ pub struct Task {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Form {
+pub enum GateFormat {
     Text,
     Json,
 }
 
 #[derive(Args)]
-pub struct Review {
+pub struct GateReviewArgs {
     #[command(flatten)]
-    task: Task,
+    task: TaskArgs,
 
     /// What the task must achieve; fixed at its first review
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -99,13 +101,13 @@ pub struct Review {
 }
 
 #[derive(Args)]
-pub struct Decision {
+pub struct FeedbackArgs {
     #[command(flatten)]
-    task: Task,
+    task: TaskArgs,
 
     /// The decision; it can approve only where no model is configured
     #[arg(long)]
-    status: Ruling,
+    status: FeedbackStatus,
 
     /// Something to fix; give one for each, and at least one with a rejection
     #[arg(long = "issue", value_name = "TEXT", allow_hyphen_values = true)]
@@ -118,14 +120,6 @@ pub struct Decision {
     /// Who decided [default: the coordinator]
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-#[value(rename_all = "snake_case")]
-enum Ruling {
-    Approved,
-    #[value(alias = "needs-changes")]
-    NeedsChanges,
 }
 
 pub async fn run(command: &Gate, cwd: &Path) -> Result<Exit> {
@@ -143,15 +137,15 @@ pub async fn run(command: &Gate, cwd: &Path) -> Result<Exit> {
 
 pub async fn serve(models: &ModelArgs, cwd: &Path) -> Result<Exit> {
     tokio::select! {
-        served = swarm_review::mcp::serve(models.options(cwd)?) => served.map(|()| Exit::Pass),
+        served = crate::mcp::serve(models.options(cwd)?) => served.map(|()| Exit::Pass),
         () = signal() => Ok(Exit::Interrupted),
     }
 }
 
-async fn review(flags: &Review, cwd: &Path) -> Result<Exit> {
+async fn review(flags: &GateReviewArgs, cwd: &Path) -> Result<Exit> {
     let output = flags.task.open(cwd)?;
     let from_file = flags.goal_file.as_deref().map(read_text).transpose()?;
-    let request = Request {
+    let request = TaskRequest {
         task: flags.task.id.clone(),
         goal: flags.goal.clone().or(from_file),
         epic: flags.epic.clone(),
@@ -165,12 +159,12 @@ async fn review(flags: &Review, cwd: &Path) -> Result<Exit> {
     }
 }
 
-fn feedback(flags: &Decision, cwd: &Path) -> Result<Exit> {
+fn feedback(flags: &FeedbackArgs, cwd: &Path) -> Result<Exit> {
     let output = flags.task.open(cwd)?;
     let issue = |title: &String| Issue { title: title.clone(), ..Issue::default() };
     let feedback = Feedback {
         task: flags.task.id.clone(),
-        approves: flags.status == Ruling::Approved,
+        status: flags.status,
         by: flags.by.clone(),
         summary: flags.summary.clone(),
         issues: flags.issues.iter().map(issue).collect(),
@@ -179,18 +173,18 @@ fn feedback(flags: &Decision, cwd: &Path) -> Result<Exit> {
     flags.task.show(&output, &gate::feedback(feedback, &options)?)
 }
 
-fn log(task: Option<&str>, format: Form, cwd: &Path) -> Result<Exit> {
+fn log(task: Option<&str>, format: GateFormat, cwd: &Path) -> Result<Exit> {
     let histories = gate::log(cwd, task)?;
     let texts: Vec<String> = histories.iter().map(ToString::to_string).collect();
     print(&match format {
-        Form::Json => json(&serde_json::json!({ "tasks": histories })),
-        Form::Text if texts.is_empty() => "No task has been reviewed.\n".into(),
-        Form::Text => plain(&texts.join("\n")),
+        GateFormat::Json => json(&serde_json::json!({ "tasks": histories })),
+        GateFormat::Text if texts.is_empty() => "No task has been reviewed.\n".into(),
+        GateFormat::Text => plain(&texts.join("\n")),
     })?;
     Ok(Exit::Pass)
 }
 
-impl Task {
+impl TaskArgs {
     fn open(&self, cwd: &Path) -> Result<Output> {
         // On Linux these lead to the files that the shell has redirected to.
         let streams = ["/dev/stdout", "/dev/stderr"].map(Path::new);
@@ -206,18 +200,20 @@ impl Task {
 
     fn show(&self, output: &Output, outcome: &Outcome) -> Result<Exit> {
         output.write_text(&match self.format {
-            Form::Text => plain(&outcome.to_string()),
-            Form::Json => json(outcome),
+            GateFormat::Text => plain(&outcome.to_string()),
+            GateFormat::Json => json(outcome),
         })?;
         for problem in &outcome.problems {
             say(&format!("error: {problem}"));
         }
         Ok(match outcome.status {
             _ if outcome.report.as_ref().is_some_and(|it| it.interrupted) => Exit::Interrupted,
-            Status::Approved => Exit::Pass,
-            Status::NeedsChanges | Status::Lapsed | Status::Pending => Exit::MinorIssues,
-            Status::Blocked => Exit::SignificantConcerns,
-            Status::Incomplete | Status::NeedsFeedback => Exit::Failure,
+            TaskStatus::Approved => Exit::Pass,
+            TaskStatus::NeedsChanges | TaskStatus::Lapsed | TaskStatus::Pending => {
+                Exit::MinorIssues
+            }
+            TaskStatus::Blocked => Exit::SignificantConcerns,
+            TaskStatus::Incomplete | TaskStatus::NeedsFeedback => Exit::Failure,
         })
     }
 }

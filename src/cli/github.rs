@@ -5,16 +5,17 @@ use std::io::Write;
 use std::path::Path;
 
 use clap::Args;
-use swarm_review::finding::Severity;
-use swarm_review::github::Job;
-use swarm_review::render::{Format, Terminal, annotation, render};
-use swarm_review::settings::{Environment, FailOn};
-use swarm_review::{Error, Report, Result};
 
-use super::args::{OutputArgs, ReviewArgs};
 use super::exit::Exit;
+use super::flags::{OutputArgs, ReviewArgs};
 use super::output::{Output, print};
 use super::watch::watch;
+use crate::error::{Error, Result};
+use crate::finding::Severity;
+use crate::github::Job;
+use crate::render::{Format, Terminal, annotation, render};
+use crate::report::Report;
+use crate::settings::{Environment, FailOn};
 
 #[derive(Args)]
 pub struct GithubArgs {

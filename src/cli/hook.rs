@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use clap::{Args, Subcommand};
-use swarm_review::hook::{self, Request};
-use swarm_review::settings::{Environment, FailOn};
-use swarm_review::{Error, Result};
 
-use super::args::{OutputArgs, ReviewArgs};
 use super::exit::Exit;
+use super::flags::{OutputArgs, ReviewArgs};
 use super::output::{Output, say, show_error};
+use crate::error::{Error, Result};
+use crate::hook::{self, PushRequest};
+use crate::settings::{Environment, FailOn};
 
 #[derive(Subcommand)]
 pub enum HookCommand {
@@ -105,7 +105,7 @@ async fn review_push(cwd: &Path, args: &RunArgs) -> Result<Exit> {
     let mut first_failure = None;
     for push in pushes {
         let options = hook::options_for(push, options.clone());
-        match super::review(options, &output, FailOn::Significant).await? {
+        match super::review::run(options, &output, FailOn::Significant).await? {
             Exit::Pass => {}
             Exit::Interrupted => return Ok(Exit::Interrupted),
             failure => first_failure = first_failure.or(Some(failure)),
@@ -114,13 +114,13 @@ async fn review_push(cwd: &Path, args: &RunArgs) -> Result<Exit> {
     Ok(first_failure.unwrap_or(Exit::Pass))
 }
 
-fn request(args: &RunArgs) -> Result<Request> {
+fn request(args: &RunArgs) -> Result<PushRequest> {
     let (Some(remote), Some(url)) = (&args.remote, &args.url) else {
-        return Request::from_pre_commit(&Environment::of_process());
+        return PushRequest::from_pre_commit(&Environment::of_process());
     };
     let mut input = Vec::new();
     if io::stdin().is_terminal() || io::stdin().read_to_end(&mut input).is_err() {
-        return Err(Request::missing());
+        return Err(PushRequest::missing());
     }
-    Request::from_git(remote, url, &String::from_utf8_lossy(&input))
+    PushRequest::from_git(remote, url, &String::from_utf8_lossy(&input))
 }

@@ -1,25 +1,29 @@
 //! Arguments, subcommands and progress. The only code that prints or picks an exit code.
 
 mod args;
+mod dismiss;
 mod exit;
+mod flags;
 mod gate;
 mod github;
 mod hook;
+mod init;
 mod output;
 mod progress;
 mod providers;
-mod team;
+mod review;
+mod reviewers;
 mod watch;
 
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches};
-use swarm_review::settings::FailOn;
-use swarm_review::{Error, Options, Result};
+
+use crate::error::{Error, Result};
+use crate::settings::FailOn;
 
 use args::{Cli, Command};
 use exit::Exit;
 use output::{Output, print, say, show_error};
-use watch::watch;
 
 pub fn main() -> Exit {
     std::panic::set_hook(Box::new(|panic| {
@@ -71,17 +75,17 @@ fn parse() -> Result<Cli, clap::Error> {
 
 async fn run(cli: Cli) -> Result<Exit> {
     let Some(command) = &cli.command else {
-        return review(cli.options()?, &Output::open(&cli.output)?, FailOn::Minor).await;
+        return review::run(cli.options()?, &Output::open(&cli.output)?, FailOn::Minor).await;
     };
     match command {
         Command::Hook(command) => return hook::run(&cli.cwd, command).await,
         Command::Github(args) => return github::run(&cli.cwd, args).await,
-        Command::Dismiss { id, reason } => team::dismiss(&cli.cwd, id, reason)?,
+        Command::Dismiss { id, reason } => dismiss::run(&cli.cwd, id, reason)?,
         Command::Providers => providers::list()?,
         Command::Gate(command) => return gate::run(command, &cli.cwd).await,
         Command::Mcp(models) => return gate::serve(models, &cli.cwd).await,
-        Command::Reviewers => team::list_reviewers(&cli.cwd)?,
-        Command::Init => team::init(&cli.cwd)?,
+        Command::Reviewers => reviewers::list(&cli.cwd)?,
+        Command::Init => init::run(&cli.cwd)?,
         Command::Completions { shell } => generate(|text| {
             clap_complete::generate(*shell, &mut Cli::command(), "swarm-review", text)
         })?,
@@ -89,19 +93,6 @@ async fn run(cli: Cli) -> Result<Exit> {
         Command::Man => generate(|text| drop(clap_mangen::Man::new(Cli::command()).render(text)))?,
     }
     Ok(Exit::Pass)
-}
-
-async fn review(options: Options, output: &Output, fail_on: FailOn) -> Result<Exit> {
-    let Some(report) = watch(output.colors_stderr(), async |controls| {
-        swarm_review::review_with(options, controls).await
-    })
-    .await
-    .transpose()?
-    else {
-        return Ok(Exit::Interrupted);
-    };
-    output.write(&report)?;
-    Ok(Exit::of(&report, fail_on))
 }
 
 fn generate(write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {

@@ -5,10 +5,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use owo_colors::OwoColorize;
-use swarm_review::render::{Format, Terminal, plain, render};
-use swarm_review::{Error, Report, Result};
 
-use super::args::OutputArgs;
+use super::flags::OutputArgs;
+use crate::error::{Error, Result};
+use crate::render::{Format, Terminal, render};
+use crate::report::Report;
+use crate::text::plain;
 
 const WIDTH_OFF_A_TERMINAL: usize = 100;
 

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use owo_colors::Style;
-use swarm_review::progress::Event;
-use swarm_review::render::{counted, plain};
+
+use crate::progress::Event;
+use crate::text::{counted, one_line, plain};
 
 const HEARTBEAT: Duration = Duration::from_secs(15);
 const TICK: Duration = Duration::from_millis(100);
@@ -22,7 +23,7 @@ pub struct Progress {
 
 #[derive(Default)]
 struct State {
-    roles: Vec<Role>,
+    roles: Vec<RoleLine>,
     /// Dropping it stops the heartbeat.
     heartbeat: Option<mpsc::Sender<()>>,
     finished: bool,
@@ -82,14 +83,14 @@ impl Progress {
         }
     }
 
-    fn role<'a>(&self, state: &'a mut State, name: &str) -> &'a mut Role {
+    fn role<'a>(&self, state: &'a mut State, name: &str) -> &'a mut RoleLine {
         if self.live.is_hidden() && state.heartbeat.is_none() {
             state.heartbeat = Some(self.start_heartbeat());
         }
         let known = state.roles.iter().position(|role| role.name == name);
         let index = known.unwrap_or_else(|| {
             let line = self.live.add(ProgressBar::no_length());
-            state.roles.push(Role::new(name, line));
+            state.roles.push(RoleLine::new(name, line));
             state.roles.len() - 1
         });
         &mut state.roles[index]
@@ -117,7 +118,7 @@ impl Progress {
     }
 }
 
-struct Role {
+struct RoleLine {
     name: String,
     tasks: usize,
     started: usize,
@@ -128,7 +129,7 @@ struct Role {
     line: ProgressBar,
 }
 
-impl Role {
+impl RoleLine {
     fn new(name: &str, line: ProgressBar) -> Self {
         Self {
             name: name.into(),
@@ -215,11 +216,7 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn one_line(text: &str) -> String {
-    plain(&text.replace(['\n', '\t'], " "))
-}
-
 fn log(text: &str) {
     // A closed stderr is no reason to stop a review.
-    let _ = writeln!(std::io::stderr(), "swarm-review: {}", one_line(text));
+    let _ = writeln!(std::io::stderr(), "swarm-review: {}", plain(&one_line(text)));
 }

@@ -1,15 +1,14 @@
 //! `swarm-review providers`
 
-use swarm_review::Result;
-use swarm_review::llm::{PROVIDERS, Provider};
-use swarm_review::settings::Environment;
-
 use super::output::print_table;
+use crate::error::Result;
+use crate::llm::Provider;
+use crate::settings::Environment;
 
 pub fn list() -> Result<()> {
     let environment = Environment::of_process();
     let mut rows = vec![["PROVIDER", "KEY", "DEFAULT MODEL"].map(str::to_owned)];
-    rows.extend(PROVIDERS.iter().map(|provider| {
+    rows.extend(Provider::all().iter().map(|provider| {
         let model = provider.default_model.filter(|_| provider.needs_key());
         [
             provider.name.to_owned(),

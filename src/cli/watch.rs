@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use swarm_review::{CancellationToken, Controls};
-
 use super::progress::Progress;
+use crate::CancellationToken;
+use crate::progress::Controls;
 
 /// How long interrupted work may take to report what it has.
 const GRACE: Duration = Duration::from_millis(800);

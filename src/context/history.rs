@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use git2::{Commit, ObjectType, Oid, Repository};
 
-use crate::change::{Change, path_text};
+use crate::change::Change;
+use crate::git::path_text;
 
 const COMMITS_FOR_SUBJECTS: usize = 1_000;
 const MOST_SUBJECTS: usize = 10;

@@ -4,11 +4,15 @@ use std::fmt::{self, Write};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::names::{defined_name, is_word_character};
 use super::search::{Match, Needle, search};
 use super::{history, outline};
-use crate::change::{Change, Visible, clip, file_name};
-use crate::lookup::Lookup;
+use crate::change::Change;
+use crate::paths::file_name;
+use crate::text::{Visible, clip};
 
 const MOST_LINES: u32 = 300;
 const MOST_BYTES: usize = 14_000;
@@ -17,6 +21,30 @@ const MOST_DEFINITIONS: usize = 3;
 const MOST_FILES_PARSED: usize = 12;
 const LONGEST_LINE: usize = 300;
 const PATIENCE: Duration = Duration::from_secs(5);
+
+/// A model's question about the repository.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Lookup {
+    /// `None` if the model named no kind that there is.
+    pub kind: Option<LookupKind>,
+    pub query: String,
+    /// Match the query as a whole word.
+    pub word: bool,
+    pub path: String,
+    pub start: u32,
+    pub end: u32,
+    /// Read the base's side.
+    pub old: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum LookupKind {
+    Search,
+    Read,
+    Definition,
+    History,
+}
 
 /// One answer for each look-up. A bad look-up gets a short error as its answer.
 pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
@@ -27,17 +55,15 @@ pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
         let Some((needle, files)) =
             needle_of(lookup).and_then(|needle| Some((needle, files.next()?)))
         else {
-            return match lookup.kind.as_str() {
-                "read" => read(change, lookup),
-                "history" => recent_commits(change, lookup),
-                "search" | "definition" => {
-                    "Error: `query` must be one line of text, not empty.".into()
-                }
-                _ => "Error: `kind` must be search, read, definition or history.".into(),
+            return match lookup.kind {
+                Some(LookupKind::Read) => read(change, lookup),
+                Some(LookupKind::History) => recent_commits(change, lookup),
+                Some(_) => "Error: `query` must be one line of text, not empty.".into(),
+                None => "Error: `kind` must be search, read, definition or history.".into(),
             };
         };
-        let text = match lookup.kind.as_str() {
-            "definition" => definition(change, needle, &files),
+        let text = match lookup.kind {
+            Some(LookupKind::Definition) => definition(change, needle, &files),
             _ => matches(change, needle, &files),
         };
         found.gap.iter().fold(text, |text, gap| format!("{text}\n[{gap}]"))
@@ -47,10 +73,10 @@ pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
 
 fn needle_of(lookup: &Lookup) -> Option<Needle<'_>> {
     let query = lookup.query.trim();
-    let (text, whole_word) = match lookup.kind.as_str() {
-        "search" => (query, lookup.word),
+    let (text, whole_word) = match lookup.kind {
+        Some(LookupKind::Search) => (query, lookup.word),
         // `Client.send()` asks for `send`.
-        "definition" => {
+        Some(LookupKind::Definition) => {
             (query.rsplit(|c| !is_word_character(c)).find(|word| !word.is_empty())?, true)
         }
         _ => return None,
@@ -151,7 +177,7 @@ fn read(change: &Change, lookup: &Lookup) -> String {
     let start = lookup.start.max(1);
     let end = if lookup.end < start { u32::MAX } else { lookup.end };
     match text {
-        Some(text) if crate::change::is_binary(text.as_bytes()) && change.diff(path).is_none() => {
+        Some(text) if text.contains('\0') && change.diff(path).is_none() => {
             "Error: the file is binary.".into()
         }
         Some(text) if text.lines().count() < start as usize => {
@@ -214,8 +240,9 @@ fn recent_commits(change: &Change, lookup: &Lookup) -> String {
 
 impl fmt::Display for Lookup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = self.kind.map_or(String::new(), |kind| format!("{kind:?}").to_lowercase());
         let words =
-            [&self.kind, &self.query, &self.path].map(|word| Visible(&clip(word, 200)).to_string());
+            [&kind, &self.query, &self.path].map(|word| Visible(&clip(word, 200)).to_string());
         let words: Vec<_> = words.into_iter().filter(|word| !word.is_empty()).collect();
         write!(f, "{}{}", words.join(" "), if self.old { " (old side)" } else { "" })
     }

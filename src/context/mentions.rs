@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use super::lookup::around;
 use super::names::{defined_name, identifiers};
 use super::search::{Match, Needle, search};
-use crate::change::{Change, FileDiff, Mark, Visible, is_prose};
+use crate::change::{Change, FileDiff, Mark};
+use crate::paths::is_prose;
+use crate::text::Visible;
 
 /// This many files have more names than are searched for.
 const MOST_FILES: usize = 200;
@@ -19,7 +21,7 @@ const PATIENCE: Duration = Duration::from_millis(700);
 
 /// The more telling first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum NameChange {
     Undefined,
     Redefined,
     /// A name such as a field or a key, that the file no longer has anywhere.
@@ -43,7 +45,7 @@ pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
     let mut names: Vec<_> = diffs
         .par_iter()
         .flat_map_iter(|diff| {
-            affected(change, diff).into_iter().map(|(name, fate)| (fate, name, &diff.path))
+            affected(change, diff).into_iter().map(|(name, how)| (how, name, &diff.path))
         })
         .collect();
     names.sort();
@@ -57,11 +59,11 @@ pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
         .collect();
     let found = search(change, &needles, PATIENCE);
     let described = names.par_iter().zip(&needles).zip(&found.files).filter_map(
-        |(((fate, name, path), needle), files)| {
-            let (what, most_files) = match fate {
-                Fate::Undefined => ("no longer defined in", 30),
-                Fate::Redefined => ("declared differently in", 30),
-                Fate::Unused => ("gone from", 4),
+        |(((how, name, path), needle), files)| {
+            let (what, most_files) = match how {
+                NameChange::Undefined => ("no longer defined in", 30),
+                NameChange::Redefined => ("declared differently in", 30),
+                NameChange::Unused => ("gone from", 4),
             };
             // A name that is everywhere is probably many things.
             let lines = (files.len() <= most_files)
@@ -74,10 +76,10 @@ pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
     (described.collect(), found.gap)
 }
 
-fn affected<'a>(change: &Change, diff: &'a FileDiff) -> BTreeMap<&'a str, Fate> {
+fn affected<'a>(change: &Change, diff: &'a FileDiff) -> BTreeMap<&'a str, NameChange> {
     let marked = |mark| diff.lines().filter(move |line| line.mark == mark).map(|line| &*line.text);
     let mut names = BTreeMap::from_iter(
-        with_new_parameters(diff).into_iter().map(|name| (name, Fate::Redefined)),
+        with_new_parameters(diff).into_iter().map(|name| (name, NameChange::Redefined)),
     );
     if marked(Mark::Removed).next().is_none() {
         return names;
@@ -93,23 +95,18 @@ fn affected<'a>(change: &Change, diff: &'a FileDiff) -> BTreeMap<&'a str, Fate> 
         if let Some(name) = defined_name(line).filter(|name| name.len() > 3) {
             names.insert(
                 name,
-                if defined.contains(name) { Fate::Redefined } else { Fate::Undefined },
+                if defined.contains(name) { NameChange::Redefined } else { NameChange::Undefined },
             );
         }
         dropped.extend(
             fields_and_keys(line).filter(|name| is_distinctive(name) && !kept.contains(name)),
         );
     }
-    if let (Some(id), false) = (change.tree.files.get(&diff.path), dropped.is_empty()) {
-        let _ = change.repo.blob(*id, |bytes| {
-            for name in dropped
-                .into_iter()
-                .take(MOST_NAMES)
-                .filter(|name| memchr::memmem::find(bytes, name.as_bytes()).is_none())
-            {
-                names.entry(name).or_insert(Fate::Unused);
-            }
-        });
+    let file = change.tree.files.get(&diff.path).filter(|_| !dropped.is_empty());
+    if let Some(text) = file.and_then(|id| change.repo.raw_text(*id)) {
+        for name in dropped.into_iter().take(MOST_NAMES).filter(|name| !text.contains(name)) {
+            names.entry(name).or_insert(NameChange::Unused);
+        }
     }
     names
 }

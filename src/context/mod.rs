@@ -1,5 +1,6 @@
 //! What a reviewer can learn beyond the diff: unasked, or through look-ups.
 
+mod evidence;
 mod history;
 mod lookup;
 mod mentions;
@@ -7,10 +8,12 @@ mod names;
 mod outline;
 mod search;
 
-pub use lookup::answer;
+pub use evidence::Evidence;
+pub use lookup::{Lookup, LookupKind, answer};
 pub use outline::syntax_errors;
 
-use crate::change::{Change, FileDiff, Visible, size_of};
+use crate::change::{Change, FileDiff, size_of};
+use crate::text::Visible;
 
 /// Context may take a quarter of the diff's size, and this many bytes more.
 const ALLOWANCE: usize = 1_500;

@@ -1,6 +1,6 @@
 //! What a line of code defines, guessed from its words so that it works in any language.
 
-use crate::change::among;
+use crate::text::among;
 
 const DECLARES: &str = "fn def func function class struct enum trait interface type typedef record message rpc service define module macro_rules";
 const BINDS: &str = "const static let var val";

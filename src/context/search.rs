@@ -7,8 +7,9 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
 use super::names::{defined_name, is_word_character};
-use crate::change::{Change, is_binary, is_media, is_prose, is_test, noise_by_name};
-use crate::settings::decode;
+use crate::change::{Change, noise_by_name};
+use crate::git::Content;
+use crate::paths::{is_media, is_prose, is_test};
 
 const LARGEST_SEARCHED: usize = 8 << 20;
 
@@ -42,7 +43,7 @@ pub(super) struct Match<'a> {
     pub defines: bool,
 }
 
-pub(super) struct Found<'a> {
+pub(super) struct Hits<'a> {
     /// For each needle, the files that hold it, the most telling first.
     pub files: Vec<Vec<Match<'a>>>,
     /// Says which part of the tree could not be searched.
@@ -50,8 +51,8 @@ pub(super) struct Found<'a> {
 }
 
 /// This reads unmasked text, so it gives only paths. Lines come from the masked text.
-pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Duration) -> Found<'a> {
-    let mut found = Found { files: needles.iter().map(|_| Vec::new()).collect(), gap: None };
+pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Duration) -> Hits<'a> {
+    let mut found = Hits { files: needles.iter().map(|_| Vec::new()).collect(), gap: None };
     let Some(automaton) = AhoCorasick::new(needles.iter().map(|needle| needle.text))
         .ok()
         .filter(|_| !needles.is_empty())
@@ -63,18 +64,17 @@ pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Durat
     };
     let files: Vec<_> = change.tree.files.iter().filter(|(path, _)| is_wanted(path)).collect();
     let (deadline, unread) = (Instant::now() + patience, AtomicUsize::new(0));
-    let scan = |path: &str, bytes: &[u8]| match is_binary(bytes) {
-        true => Vec::new(),
-        false => needles_in(&decode(bytes), path, needles, &automaton),
+    let scan = |path: &str, content: Content| match content {
+        Content::TooLarge { .. } => None,
+        _ if content.is_binary() => Some(Vec::new()),
+        _ => Some(needles_in(&content.text(), path, needles, &automaton)),
     };
     let hits: Vec<(&str, Vec<(usize, bool)>)> = files
         .par_iter()
         .filter(|(path, _)| change.paths.withheld(path).is_none())
         .filter_map(|(path, id)| {
-            let readable = Instant::now() < deadline
-                && change.repo.blob_size(**id).is_ok_and(|size| size <= LARGEST_SEARCHED);
-            let hits =
-                readable.then(|| change.repo.blob(**id, |bytes| scan(path, bytes)).ok()).flatten();
+            let read = || scan(path, change.repo.content(**id, LARGEST_SEARCHED).ok()?);
+            let hits = (Instant::now() < deadline).then(read).flatten();
             unread.fetch_add(usize::from(hits.is_none()), Ordering::Relaxed);
             Some((path.as_str(), hits.filter(|hits| !hits.is_empty())?))
         })

@@ -1,16 +1,17 @@
 //! Histories on disk: a file for each task, beside the cache and never part of it.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
-use crate::change::Repo;
 use crate::error::{Error, Result};
+use crate::files::{Durability, write_atomically};
+use crate::git::Repo;
 use crate::secrets::Masker;
-use crate::store::digest;
+use crate::text::digest;
 
 const VERSION: u32 = 1;
 
@@ -58,33 +59,19 @@ impl Archive {
         let known = history.events.len();
         append(&mut history)?;
         if history.events.len() > known {
-            self.write(&history).map_err(failed)?;
+            let file = Versioned { version: VERSION, content: &history };
+            let json = serde_json::to_vec_pretty(&file).map_err(|why| failed(why.into()))?;
+            write_atomically(&self.path, &json, Durability::Lasting).map_err(failed)?;
         }
         Ok(history)
     }
 
     /// The system lets go of it when the process ends, however that happens.
     fn lock(&self) -> io::Result<File> {
-        fs::create_dir_all(self.folder())?;
+        fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
         let lock = File::create(self.path.with_extension("lock"))?;
         lock.lock()?;
         Ok(lock)
-    }
-
-    fn write(&self, content: &History) -> io::Result<()> {
-        let version = VERSION;
-        let draft = self.path.with_extension("draft");
-        let mut file = File::create(&draft)?;
-        file.write_all(&serde_json::to_vec_pretty(&Versioned { version, content })?)?;
-        file.sync_all()?;
-        fs::rename(draft, &self.path)?;
-        // Makes the rename last through a power cut. Not every system can sync a folder.
-        let _ = File::open(self.folder()).and_then(|folder| folder.sync_all());
-        Ok(())
-    }
-
-    fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
     }
 }
 

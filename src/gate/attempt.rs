@@ -6,25 +6,26 @@ use tokio::task::spawn_blocking;
 
 use super::archive::Archive;
 use super::history::{Decision, History, Issue, Judge, Step, Terms};
-use super::outcome::{Handout, Outcome, Status};
-use super::terms::{self, Request};
+use super::outcome::{Handout, Outcome, TaskStatus};
+use super::terms::{self, TaskRequest};
 use super::work::{self, GOAL};
-use crate::change::Repo;
 use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::progress::Controls;
 use crate::report::{FileReport, Report, Verdict};
-use crate::review::{Controls, Inspection, inspect, review_with};
+use crate::review::{Inspection, inspect, review_with};
 use crate::settings::Options;
 
 /// Reviews all of a task's work against its goal, and records the result.
 ///
 /// Of `options`, only `cwd`, `models`, `environment` and `session_log` count.
-pub async fn review(request: Request, options: Options, controls: Controls) -> Result<Outcome> {
+pub async fn review(request: TaskRequest, options: Options, controls: Controls) -> Result<Outcome> {
     let (attempt, options) = match spawn_blocking(move || begin(&request, &options)).await?? {
         Begun::Settled(outcome) => return Ok(*outcome),
         Begun::ForModels(attempt, options) => (attempt, options),
     };
     let report = review_with(*options, controls).await?;
-    spawn_blocking(|| attempt.conclude(report)).await?
+    spawn_blocking(|| attempt.record_review(report)).await?
 }
 
 enum Begun {
@@ -40,7 +41,7 @@ struct Attempt {
 }
 
 /// Fixes the task's terms, and settles what needs no model.
-fn begin(request: &Request, caller: &Options) -> Result<Begun> {
+fn begin(request: &TaskRequest, caller: &Options) -> Result<Begun> {
     if let Some(log) = &caller.session_log {
         work::keep_out_of_work(&caller.cwd, log)?;
     }
@@ -85,7 +86,7 @@ fn begin(request: &Request, caller: &Options) -> Result<Begun> {
 }
 
 impl Attempt {
-    fn conclude(self, report: Report) -> Result<Outcome> {
+    fn record_review(self, report: Report) -> Result<Outcome> {
         let tree = work::present_tree(&Repo::open(&self.cwd)?)?;
         let mut problems = report.problems.clone();
         if tree != report.change.tree {
@@ -112,8 +113,8 @@ impl Attempt {
                 () => Step::Rejected(decision),
             }
         })?;
-        if unfinished.is_some() && outcome.status != Status::Blocked {
-            outcome = outcome.saying(Status::Incomplete, unfinished.as_ref());
+        if unfinished.is_some() && outcome.status != TaskStatus::Blocked {
+            outcome = outcome.saying(TaskStatus::Incomplete, unfinished.as_ref());
         }
         outcome.notes.extend_from_slice(&report.notes);
         Ok(Outcome { report: Some(report), problems, ..outcome })
@@ -140,7 +141,7 @@ impl Attempt {
         let checks = decision_of(&report, Judge::Gate);
         let tree = checks.tree.clone();
         let outcome = self.record(tree.clone(), |_| Step::HandedOut { tree })?;
-        if matches!(outcome.status, Status::Blocked | Status::Approved) {
+        if matches!(outcome.status, TaskStatus::Blocked | TaskStatus::Approved) {
             return Ok(outcome);
         }
         let diff: String = change.diffs().map(ToString::to_string).collect();
@@ -153,7 +154,7 @@ impl Attempt {
                 omitted: report.files.into_iter().filter(is_omitted).collect(),
                 diff: change.masker.mask(&diff).into_string(),
             }),
-            ..outcome.saying(Status::NeedsFeedback, Some(&checks))
+            ..outcome.saying(TaskStatus::NeedsFeedback, Some(&checks))
         })
     }
 

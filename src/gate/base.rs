@@ -2,8 +2,8 @@
 
 use git2::Oid;
 
-use crate::change::{Range, Repo};
 use crate::error::{Error, Result};
+use crate::git::{Range, Repo};
 
 const REMOTE: &str = "refs/remotes/origin/";
 
@@ -29,7 +29,7 @@ impl Base {
                 "Name the branch or commit that the task began from, such as `main` or `HEAD~3`.",
             ));
         }
-        let base = Range::resolve(repo, &format!("{target}...HEAD"), false)?.base;
+        let base = Range::resolve(repo, &format!("{target}...HEAD").into(), false)?.base;
         Ok(Self {
             id: base.commit.map_or_else(|| repo.empty_tree(), Ok)?,
             target: Some(target.to_owned()),

@@ -1,18 +1,32 @@
 //! The decision of a caller that reviews for itself.
 
+use clap::ValueEnum;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use super::archive::Archive;
 use super::history::{Decision, History, Issue, Judge, Step};
 use super::outcome::Outcome;
 use super::{unknown_task, work};
-use crate::change::Repo;
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::review::{Inspection, inspect};
 use crate::settings::Options;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum FeedbackStatus {
+    Approved,
+    #[value(alias = "needs-changes")]
+    NeedsChanges,
+}
+
+#[derive(Debug, Clone)]
 pub struct Feedback {
     pub task: String,
-    pub approves: bool,
+    pub status: FeedbackStatus,
     /// Who decided.
     pub by: Option<String>,
     pub summary: Option<String>,
@@ -23,7 +37,8 @@ pub struct Feedback {
 /// Records a decision on the work as it is now. Blocks on git.
 pub fn feedback(mut feedback: Feedback, options: &Options) -> Result<Outcome> {
     feedback.issues.retain(|it| !it.title.trim().is_empty());
-    if !feedback.approves && feedback.issues.is_empty() {
+    let approves = feedback.status == FeedbackStatus::Approved;
+    if !approves && feedback.issues.is_empty() {
         return Err(Error::new(
             "a rejection needs at least one issue",
             "Say what must change, so that the next attempt can fix it.",
@@ -38,7 +53,7 @@ pub fn feedback(mut feedback: Feedback, options: &Options) -> Result<Outcome> {
     let history = archive.update(|history| {
         match () {
             () if history.is_blocked() => {}
-            () if feedback.approves => {
+            () if approves => {
                 may_approve(history, &work, options)?;
                 history.push(Step::Approved(decision));
             }

@@ -11,11 +11,11 @@ const MOST_ATTEMPTS: usize = 3;
 pub struct History {
     pub task: String,
     /// Oldest first. None is ever changed or removed.
-    pub events: Vec<Event>,
+    pub events: Vec<TimedStep>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Event {
+pub struct TimedStep {
     /// RFC 3339, in UTC.
     pub time: String,
     #[serde(flatten)]
@@ -92,7 +92,7 @@ impl Issue {
             line: finding.line,
             description: finding.description.clone(),
             recommendation: finding.recommendation.clone(),
-            sources: finding.sources.clone(),
+            sources: finding.sources.iter().map(|source| source.name().to_owned()).collect(),
         };
         let counts = |finding: &&Finding| finding.severity >= Severity::Warning;
         findings.iter().filter(counts).map(of).collect()
@@ -113,11 +113,11 @@ impl Step {
 impl History {
     pub(super) fn push(&mut self, step: Step) {
         let time = format!("{:.3}", jiff::Timestamp::now());
-        self.events.push(Event { time, step });
+        self.events.push(TimedStep { time, step });
     }
 
     /// The events since the last reset, newest first.
-    fn recent(&self) -> impl Iterator<Item = &Event> {
+    fn recent(&self) -> impl Iterator<Item = &TimedStep> {
         let newest_first = self.events.iter().rev();
         newest_first.take_while(|event| !matches!(event.step, Step::Reset))
     }
@@ -147,7 +147,7 @@ impl History {
     }
 
     /// The latest approval or rejection.
-    pub(super) fn standing(&self) -> Option<&Event> {
+    pub(super) fn standing(&self) -> Option<&TimedStep> {
         self.recent().find(|event| matches!(event.step, Step::Approved(_) | Step::Rejected(_)))
     }
 

@@ -15,15 +15,16 @@ mod work;
 use std::path::Path;
 
 pub use attempt::review;
-pub use feedback::{Feedback, feedback};
-pub use history::{Decision, Event, History, Issue, Judge, Step, Terms};
-pub use outcome::{Approval, Handout, Outcome, Status};
-pub use terms::Request;
+pub use feedback::{Feedback, FeedbackStatus, feedback};
+pub use history::Issue;
+pub use outcome::{Outcome, TaskStatus};
+pub use terms::TaskRequest;
 pub use work::keep_out_of_work;
 
-use crate::change::Repo;
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use archive::Archive;
+use history::{History, Step};
 
 /// Where the task stands with the work tree at `cwd`. It needs no model and writes nothing.
 pub fn status(cwd: &Path, task: &str) -> Result<Outcome> {

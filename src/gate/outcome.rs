@@ -5,13 +5,12 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use super::history::{Decision, History, Issue, Judge, Step};
-use crate::change::Visible;
-use crate::render::counted;
 use crate::report::{FileReport, Report};
+use crate::text::{Visible, counted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum TaskStatus {
     /// The present tree is the one that was approved.
     Approved,
     NeedsChanges,
@@ -30,7 +29,7 @@ pub enum Status {
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
     pub task: String,
-    pub status: Status,
+    pub status: TaskStatus,
     pub attempts_left: usize,
     pub goal: Option<String>,
     pub epic: Option<String>,
@@ -85,11 +84,11 @@ impl Outcome {
             _ => None,
         });
         let status = match (&approval, decision) {
-            _ if history.is_blocked() => Status::Blocked,
-            (Some(approval), _) if approval.tree == tree => Status::Approved,
-            (Some(_), _) => Status::Lapsed,
-            (None, Some(_)) => Status::NeedsChanges,
-            (None, None) => Status::Pending,
+            _ if history.is_blocked() => TaskStatus::Blocked,
+            (Some(approval), _) if approval.tree == tree => TaskStatus::Approved,
+            (Some(_), _) => TaskStatus::Lapsed,
+            (None, Some(_)) => TaskStatus::NeedsChanges,
+            (None, None) => TaskStatus::Pending,
         };
         let terms = history.terms();
         let outcome = Self {
@@ -109,11 +108,11 @@ impl Outcome {
             approval,
             tree,
         };
-        outcome.saying(status, decision.filter(|_| status != Status::Lapsed))
+        outcome.saying(status, decision.filter(|_| status != TaskStatus::Lapsed))
     }
 
     /// Sets the status together with the words that go with it.
-    pub(super) fn saying(mut self, status: Status, decision: Option<&Decision>) -> Self {
+    pub(super) fn saying(mut self, status: TaskStatus, decision: Option<&Decision>) -> Self {
         self.status = status;
         (self.summary, self.issues) = decision
             .map(|decision| (decision.summary.clone(), decision.issues.clone()))
@@ -127,22 +126,22 @@ impl Outcome {
 
     fn next_step(&self) -> String {
         match self.status {
-            Status::Approved => "The work is approved as it stands. Any edit needs another review.".into(),
-            Status::NeedsChanges => format!(
+            TaskStatus::Approved => "The work is approved as it stands. Any edit needs another review.".into(),
+            TaskStatus::NeedsChanges => format!(
                 "The task is not done. Fix each issue below, keep to the goal, and ask for another review. The task has {} left before it is blocked.",
                 counted(self.attempts_left, "attempt")
             ),
-            Status::Blocked => "The task was rejected three times and is blocked. Stop, and tell a person what is unresolved: it is for them to run `swarm-review gate reset`.".into(),
-            Status::Lapsed => "The work has changed since it was approved. Ask for another review.".into(),
-            Status::Pending => "The task is not approved. Ask for a review when its goal is met.".into(),
-            Status::Incomplete => "The review did not finish, so it approves nothing and cost no attempt. Put right what stopped it, and ask again.".into(),
-            Status::NeedsFeedback if self.issues.is_empty() => "No model is configured, so nothing is approved yet. Judge the diff against the goal and the criteria, and record the decision as feedback.".into(),
-            Status::NeedsFeedback => "No model is configured, and feedback cannot approve until these issues from the built-in checks are fixed. Judge the diff against the goal and the criteria too.".into(),
+            TaskStatus::Blocked => "The task was rejected three times and is blocked. Stop, and tell a person what is unresolved: it is for them to run `swarm-review gate reset`.".into(),
+            TaskStatus::Lapsed => "The work has changed since it was approved. Ask for another review.".into(),
+            TaskStatus::Pending => "The task is not approved. Ask for a review when its goal is met.".into(),
+            TaskStatus::Incomplete => "The review did not finish, so it approves nothing and cost no attempt. Put right what stopped it, and ask again.".into(),
+            TaskStatus::NeedsFeedback if self.issues.is_empty() => "No model is configured, so nothing is approved yet. Judge the diff against the goal and the criteria, and record the decision as feedback.".into(),
+            TaskStatus::NeedsFeedback => "No model is configured, and feedback cannot approve until these issues from the built-in checks are fixed. Judge the diff against the goal and the criteria too.".into(),
         }
     }
 }
 
-impl fmt::Display for Status {
+impl fmt::Display for TaskStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }

@@ -3,13 +3,13 @@
 use super::base::Base;
 use super::history::{History, Terms};
 use super::work;
-use crate::change::Repo;
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::secrets::Masker;
 
 /// A call for a review. All but `task` are fixed by the first, and may be left out after it.
 #[derive(Debug, Clone, Default)]
-pub struct Request {
+pub struct TaskRequest {
     pub task: String,
     /// What the task must achieve.
     pub goal: Option<String>,
@@ -19,7 +19,7 @@ pub struct Request {
     pub diff: Option<String>,
 }
 
-pub(super) fn choose(repo: &Repo, history: &History, request: &Request) -> Result<Terms> {
+pub(super) fn choose(repo: &Repo, history: &History, request: &TaskRequest) -> Result<Terms> {
     let given_base = || request.diff.as_deref().map(|diff| Base::given(repo, diff));
     let known = history.terms().cloned();
     if let Some(fixed) = known.clone().filter(|_| history.has_fixed_terms()) {
@@ -69,7 +69,7 @@ pub(super) fn masked(terms: Terms, masker: &Masker) -> Terms {
 pub(super) fn passed_over(
     repo: &Repo,
     terms: &Terms,
-    request: &Request,
+    request: &TaskRequest,
     masker: &Masker,
 ) -> Vec<String> {
     let differs = |given, fixed: Option<&str>| {

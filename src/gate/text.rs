@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::history::{History, Judge, Step};
 use super::outcome::{Handout, Outcome};
-use crate::change::Visible;
+use crate::text::Visible;
 
 /// A labelled value, or nothing if it is empty.
 fn field(f: &mut Formatter<'_>, label: &str, value: &str) -> fmt::Result {

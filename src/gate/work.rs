@@ -4,10 +4,11 @@ use std::path::Path;
 
 use super::base::Base;
 use super::history::Terms;
-use crate::change::{Body, Change, Range, Repo};
+use crate::change::{Body, Change};
 use crate::error::{Error, ErrorKind, Result};
+use crate::git::{Range, Repo};
 use crate::llm::Models;
-use crate::settings::{Options, PolicySource, Reviewer};
+use crate::settings::{ChangeSpec, Options, PolicySource, Reviewer};
 
 /// The name of the reviewer that checks the goal.
 pub(super) const GOAL: &str = "goal";
@@ -28,7 +29,7 @@ pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Op
     };
     Ok(Options {
         cwd: caller.cwd.clone(),
-        diff: terms.base.clone(),
+        diff: ChangeSpec::Since(terms.base.clone()),
         untracked: true,
         policy_source: PolicySource::Target,
         target: terms.target.clone().filter(is_apart),
@@ -45,7 +46,7 @@ pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Op
 pub(super) fn present_tree(repo: &Repo) -> Result<String> {
     // Before the first commit there is no HEAD, and during a conflict the index is no tree.
     let spec = repo.resolve("HEAD").map_or("unstaged", |_| "HEAD");
-    let tree = Range::resolve(repo, spec, true)?.head.tree;
+    let tree = Range::resolve(repo, &spec.into(), true)?.head.tree;
     Ok(tree.map(|id| id.to_string()).unwrap_or_default())
 }
 

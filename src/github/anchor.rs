@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use super::api::{Api, Failure};
+use super::api::{Api, ApiError};
 use super::thread;
 use crate::finding::Finding;
 
@@ -18,7 +18,7 @@ struct File {
 }
 
 impl Anchors {
-    pub async fn read(api: &Api, number: u64) -> Result<Self, Failure> {
+    pub async fn read(api: &Api, number: u64) -> Result<Self, ApiError> {
         let file = |file: &Value| {
             let (side, sign) = match file["status"] == "removed" {
                 true => ("LEFT", '-'),

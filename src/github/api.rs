@@ -8,11 +8,11 @@ use reqwest::{Client, Method};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::event::Host;
-use crate::change::clip;
+use super::host::Host;
 use crate::error::{Error, Result};
-use crate::llm::client_builder;
+use crate::http::{client_builder, root_cause};
 use crate::secrets::Masker;
+use crate::text::clip;
 
 /// GitHub itself gives up on a request after ten seconds.
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -24,7 +24,7 @@ const MOST_PAGES: usize = 100;
 pub(super) const PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+pub(super) enum ApiError {
     /// The token may not do that.
     #[error("{0}")]
     Denied(String),
@@ -38,7 +38,7 @@ pub(super) enum Failure {
     Unanswered(String),
 }
 
-impl Failure {
+impl ApiError {
     pub fn next_step(&self) -> &'static str {
         match self {
             Self::Denied(_) => {
@@ -59,7 +59,7 @@ pub(super) struct Api {
     writes: AtomicUsize,
 }
 
-struct Reply {
+struct Page {
     body: Value,
     has_next_page: bool,
 }
@@ -76,11 +76,11 @@ impl Api {
     }
 
     /// `path` is under the repository, here and below.
-    pub async fn get(&self, path: &str) -> Result<Value, Failure> {
+    pub async fn get(&self, path: &str) -> Result<Value, ApiError> {
         Ok(self.send(Method::GET, &self.url(path), None, true).await?.body)
     }
 
-    pub async fn list(&self, path: &str) -> Result<Vec<Value>, Failure> {
+    pub async fn list(&self, path: &str) -> Result<Vec<Value>, ApiError> {
         let mut items = Vec::new();
         for page in 1..=MOST_PAGES {
             // Counting pages, unlike following a link, cannot lead the token to another host.
@@ -97,19 +97,19 @@ impl Api {
     }
 
     /// Never sent twice if it may have been carried out: the caller has to look first.
-    pub async fn create(&self, path: &str, body: Value) -> Result<Value, Failure> {
+    pub async fn create(&self, path: &str, body: Value) -> Result<Value, ApiError> {
         self.pace().await;
         Ok(self.send(Method::POST, &self.url(path), Some(&body), false).await?.body)
     }
 
-    pub async fn edit_comment(&self, path: &str, text: &str) -> Result<(), Failure> {
+    pub async fn edit_comment(&self, path: &str, text: &str) -> Result<(), ApiError> {
         self.pace().await;
         let body = json!({"body": text});
         self.send(Method::PATCH, &self.url(path), Some(&body), true).await.map(drop)
     }
 
     /// A query, or a mutation that can safely be repeated.
-    pub async fn graphql(&self, query: &str, variables: Value) -> Result<Value, Failure> {
+    pub async fn graphql(&self, query: &str, variables: Value) -> Result<Value, ApiError> {
         if query.starts_with("mutation") {
             self.pace().await;
         }
@@ -124,7 +124,7 @@ impl Api {
         query: &str,
         number: u64,
         field: &str,
-    ) -> Result<Value, Failure> {
+    ) -> Result<Value, ApiError> {
         let (mut nodes, mut after) = (Vec::new(), Value::Null);
         for _ in 0..MOST_PAGES {
             let (owner, name) = (&self.host.owner, &self.host.name);
@@ -141,7 +141,7 @@ impl Api {
             }
             after = list["pageInfo"]["endCursor"].clone();
         }
-        Err(Failure::Refused(format!("there are over {MOST_PAGES} pages of {field}")))
+        Err(ApiError::Refused(format!("there are over {MOST_PAGES} pages of {field}")))
     }
 
     fn url(&self, path: &str) -> String {
@@ -161,13 +161,13 @@ impl Api {
         url: &str,
         body: Option<&Value>,
         can_repeat: bool,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<Page, ApiError> {
         let mut attempt = 1;
         loop {
             match self.attempt(method.clone(), url, body).await {
                 last if attempt == ATTEMPTS => return last,
-                Err(Failure::Limited(_, wait)) if wait <= LONGEST_WAIT => sleep(wait).await,
-                Err(Failure::Unanswered(_)) if can_repeat => sleep(PAUSE * attempt / 2).await,
+                Err(ApiError::Limited(_, wait)) if wait <= LONGEST_WAIT => sleep(wait).await,
+                Err(ApiError::Unanswered(_)) if can_repeat => sleep(PAUSE * attempt / 2).await,
                 outcome => return outcome,
             }
             attempt += 1;
@@ -179,9 +179,9 @@ impl Api {
         method: Method,
         url: &str,
         body: Option<&Value>,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<Page, ApiError> {
         let token = self.host.token.as_deref();
-        let token = token.ok_or_else(|| Failure::Denied("GITHUB_TOKEN is not set".into()))?;
+        let token = token.ok_or_else(|| ApiError::Denied("GITHUB_TOKEN is not set".into()))?;
         let mut request = (self.client.request(method, url).bearer_auth(token))
             .header(ACCEPT, "application/vnd.github+json")
             .header("X-GitHub-Api-Version", "2022-11-28");
@@ -189,10 +189,7 @@ impl Api {
             request = request.json(body);
         }
         let unanswered = |why: reqwest::Error| {
-            let causes =
-                std::iter::successors(Some(&why as &dyn std::error::Error), |why| why.source());
-            let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-            Failure::Unanswered(format!("GitHub gave no answer ({cause})"))
+            ApiError::Unanswered(format!("GitHub gave no answer ({})", root_cause(&why)))
         };
         let response = request.send().await.map_err(unanswered)?;
         let (status, headers) = (response.status(), response.headers().clone());
@@ -205,7 +202,7 @@ impl Api {
         if status.is_success() && error.is_null() {
             let link = headers.get(LINK).and_then(|link| link.to_str().ok());
             let has_next_page = link.is_some_and(|link| link.contains(r#"rel="next""#));
-            return Ok(Reply { body, has_next_page });
+            return Ok(Page { body, has_next_page });
         }
         let said = [&body["message"], error, &error["message"]].map(Value::as_str);
         let said: Vec<&str> = said.into_iter().flatten().collect();
@@ -216,11 +213,11 @@ impl Api {
             (status == 429 || said.contains("rate limit")).then_some(Duration::from_secs(60))
         });
         Err(match (status.as_u16(), wait) {
-            (200 | 403 | 429, Some(wait)) => Failure::Limited(message, wait),
-            (401 | 403, _) => Failure::Denied(message),
-            (408 | 500.., _) => Failure::Unanswered(message),
-            _ if error["type"] == "FORBIDDEN" => Failure::Denied(message),
-            _ => Failure::Refused(message),
+            (200 | 403 | 429, Some(wait)) => ApiError::Limited(message, wait),
+            (401 | 403, _) => ApiError::Denied(message),
+            (408 | 500.., _) => ApiError::Unanswered(message),
+            _ if error["type"] == "FORBIDDEN" => ApiError::Denied(message),
+            _ => ApiError::Refused(message),
         })
     }
 }

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::api::{Api, Failure};
-use super::event::Account;
-use super::summary;
+use super::api::{Api, ApiError};
+use super::comment::{Comment, ReviewThread};
+use super::hidden::SUMMARY_MARKER;
 use super::thread::Thread;
 
 const COMMENTS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -49,54 +49,12 @@ pub(super) struct Conversation {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Comment {
-    #[serde(rename = "fullDatabaseId")]
-    pub id: String,
-    pub url: String,
-    pub body: String,
-    pub viewer_did_author: bool,
-    last_edited_at: Option<String>,
-    author: Option<Account>,
-    editor: Option<Account>,
-    pub pull_request_review: Option<Review>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Review {
-    pub body: String,
-}
-
-impl Comment {
-    pub fn is_last_edited_by_author(&self) -> bool {
-        self.editor.is_some() && self.editor == self.author
-    }
-
-    pub fn is_in_authors_words(&self) -> bool {
-        self.last_edited_at.is_none() || self.is_last_edited_by_author()
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct ReviewThread {
-    pub id: String,
-    pub is_resolved: bool,
-    /// The lines that it was written on have changed.
-    pub is_outdated: bool,
-    pub viewer_can_resolve: bool,
-    pub line: Option<u32>,
-    pub start_line: Option<u32>,
-    pub resolved_by: Option<Account>,
-}
-
-#[derive(Deserialize)]
 pub(super) struct Nodes<T> {
     nodes: Vec<T>,
 }
 
 impl Conversation {
-    pub async fn read(api: &Api, number: u64) -> Result<Self, Failure> {
+    pub async fn read(api: &Api, number: u64) -> Result<Self, ApiError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Comments {
@@ -113,7 +71,7 @@ impl Conversation {
         let threads: Nodes<WithComments> =
             parse(api.graphql_list(THREADS, number, "reviewThreads").await?)?;
         let is_summary = |comment: &Comment| {
-            comment.viewer_did_author && comment.body.starts_with(summary::MARKER)
+            comment.viewer_did_author && comment.body.starts_with(SUMMARY_MARKER)
         };
         comments.nodes.retain(is_summary);
         let own = |mut each: WithComments| Thread::own(each.thread, each.comments.nodes.pop()?);
@@ -125,7 +83,7 @@ impl Conversation {
     }
 }
 
-fn parse<T: DeserializeOwned>(value: Value) -> Result<T, Failure> {
+fn parse<T: DeserializeOwned>(value: Value) -> Result<T, ApiError> {
     serde_json::from_value(value)
-        .map_err(|why| Failure::Refused(format!("GitHub's answer is not as expected ({why})")))
+        .map_err(|why| ApiError::Refused(format!("GitHub's answer is not as expected ({why})")))
 }

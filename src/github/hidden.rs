@@ -9,6 +9,7 @@ use flate2::read::{ZlibDecoder, ZlibEncoder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(super) const SUMMARY_MARKER: &str = "<!-- swarm-review:summary ";
 /// GitHub counts characters, of which a text never has more than bytes.
 pub(super) const LONGEST_BODY: usize = 65_536;
 const LARGEST_UNPACKED: u64 = 16 << 20;

@@ -5,9 +5,10 @@ use std::path::Path;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::event::{Host, PullRequest};
-use crate::change::{Range, Repo, is_commit_id, output_of};
+use super::event::PullRequest;
+use super::host::Host;
 use crate::error::{Error, ErrorKind, Result};
+use crate::git::{Range, Repo, is_commit_id, output_of};
 
 const DEEPENINGS: [&str; 4] = ["--deepen=16", "--deepen=128", "--deepen=1024", "--unshallow"];
 

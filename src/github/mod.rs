@@ -5,11 +5,13 @@
 
 mod anchor;
 mod api;
+mod comment;
 mod conversation;
 mod dismissals;
 mod event;
 mod hidden;
 mod history;
+mod host;
 mod publish;
 mod state;
 mod summary;
@@ -17,15 +19,16 @@ mod thread;
 
 use crate::error::{Error, Result};
 use crate::llm;
+use crate::progress::Controls;
 use crate::report::Report;
-use crate::review::{Controls, review_from};
+use crate::review::{Snapshot, review_from};
 use crate::secrets::Masker;
 use crate::settings::{Environment, Options, PolicySource};
-use crate::store::Snapshot;
-use api::{Api, Failure};
+use api::{Api, ApiError};
 use conversation::Conversation;
 use dismissals::Resolvers;
-use event::{Host, PullRequest};
+use event::PullRequest;
+use host::Host;
 use state::Seal;
 use thread::Thread;
 
@@ -70,8 +73,9 @@ impl Job {
         let summary = conversation.summaries.first();
         self.state = summary.and_then(summary::state_in).unwrap_or_default().to_owned();
         self.earlier = self.seal.open(&self.state);
-        let has_state =
-            |body| hidden::split(summary::MARKER, body).is_some_and(|(state, _)| !state.is_empty());
+        let has_state = |body| {
+            hidden::split(hidden::SUMMARY_MARKER, body).is_some_and(|(state, _)| !state.is_empty())
+        };
         if self.earlier.is_none() && summary.is_some_and(|summary| has_state(&summary.body)) {
             self.notes.push("The last review's state was not used: its comment was edited, or the key has changed.".into());
         }
@@ -170,6 +174,6 @@ impl Job {
     }
 }
 
-fn cannot_post(why: Failure) -> Error {
+fn cannot_post(why: ApiError) -> Error {
     Error::new(format!("the result could not be posted: {why}"), why.next_step())
 }

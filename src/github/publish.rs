@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::anchor::Anchors;
-use super::api::{Api, Failure, PAUSE};
+use super::api::{Api, ApiError, PAUSE};
 use super::conversation::Conversation;
 use super::event::PullRequest;
 use super::thread::{self, REVIEW_MARKER, Thread};
-use crate::render::counted;
 use crate::report::Report;
+use crate::text::counted;
 
 /// More would bury the author, and large reviews time out. The rest go in the summary.
 const MOST_COMMENTS: usize = 30;
@@ -23,7 +23,7 @@ pub(super) async fn post_review(
     pull: &PullRequest,
     report: &Report,
     conversation: &mut Conversation,
-) -> Result<(), Failure> {
+) -> Result<(), ApiError> {
     let without_thread = |threads: &[Thread]| {
         let pairs = thread::pair(report, threads);
         let lacks_one =
@@ -54,7 +54,7 @@ pub(super) async fn post_review(
         let unanswered =
             match api.create(&format!("pulls/{}/reviews", pull.number), review.clone()).await {
                 Ok(_) => None,
-                Err(failure @ Failure::Unanswered(_)) => Some(failure),
+                Err(failure @ ApiError::Unanswered(_)) => Some(failure),
                 Err(failure) => return Err(failure),
             };
         if unanswered.is_some() {
@@ -75,7 +75,7 @@ pub(super) async fn close_fixed(
     head: &str,
     report: &Report,
     threads: &[Thread],
-) -> Result<(), Failure> {
+) -> Result<(), ApiError> {
     let pairs = thread::pair(report, threads);
     let is_in_use = |thread: &Thread| {
         let mut in_use = pairs.iter().filter_map(|(_, thread)| *thread);

@@ -4,24 +4,24 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::api::{Api, Failure, PAUSE};
-use super::conversation::{Comment, Conversation};
-use super::event::Host;
-use super::hidden::{self, LONGEST_BODY};
+use super::api::{Api, ApiError, PAUSE};
+use super::comment::Comment;
+use super::conversation::Conversation;
+use super::hidden::{self, LONGEST_BODY, SUMMARY_MARKER};
+use super::host::Host;
 use super::state::LONGEST_STATE;
-use crate::change::clip;
 use crate::finding::Finding;
 use crate::render::markdown::{Detail, inline, render_with};
 use crate::report::Report;
+use crate::text::clip;
 
-pub(super) const MARKER: &str = "<!-- swarm-review:summary ";
 const LONGEST_STEP_SUMMARY: usize = 1_000_000;
 const SHORTENED: &str =
     "> [!NOTE]\n> This is shortened to fit. The job's output has the whole report.\n\n";
 
 /// The state in a summary comment, if its author put it there by an edit, as we do. An echo is no edit.
 pub(super) fn state_in(comment: &Comment) -> Option<&str> {
-    let (state, _) = hidden::split(MARKER, &comment.body)?;
+    let (state, _) = hidden::split(SUMMARY_MARKER, &comment.body)?;
     Some(state).filter(|state| {
         comment.is_last_edited_by_author() && (1..=LONGEST_STATE).contains(&state.len())
     })
@@ -34,8 +34,8 @@ pub(super) async fn put(
     existing: Option<&Comment>,
     state: &str,
     shown: &str,
-) -> Result<(), Failure> {
-    let body = hidden::body(MARKER, state, shown);
+) -> Result<(), ApiError> {
+    let body = hidden::body(SUMMARY_MARKER, state, shown);
     let edit = async |comment: &Comment| {
         api.edit_comment(&format!("issues/comments/{}", comment.id), &body).await
     };
@@ -46,7 +46,7 @@ pub(super) async fn put(
         return edit(comment).await;
     }
     match create().await {
-        Err(Failure::Unanswered(_)) => tokio::time::sleep(PAUSE).await,
+        Err(ApiError::Unanswered(_)) => tokio::time::sleep(PAUSE).await,
         outcome => return outcome,
     }
     match Conversation::read(api, number).await?.summaries.is_empty() {
@@ -75,7 +75,7 @@ fn run_link(host: &Host) -> String {
 
 /// What a comment with this state has room to show. `links` are the inline comments' URLs by finding id.
 pub(super) fn for_comment(report: &Report, links: &HashMap<&str, &str>, state: &str) -> String {
-    within(report, links, LONGEST_BODY - hidden::body(MARKER, state, "").len())
+    within(report, links, LONGEST_BODY - hidden::body(SUMMARY_MARKER, state, "").len())
 }
 
 pub(super) fn for_step(report: &Report) -> String {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::api::{Api, Failure};
-use super::conversation::{Comment, ReviewThread};
+use super::api::{Api, ApiError};
+use super::comment::{Comment, ReviewThread};
 use super::hidden::{self, LONGEST_BODY};
 use crate::finding::{Finding, Patch, Severity};
 use crate::render::markdown::{code, fenced, finding_body, finding_title, inline};
@@ -64,7 +64,7 @@ impl Thread {
     }
 
     /// Says so in the comment, and then resolves the thread if the token may.
-    pub async fn close(&self, api: &Api, head: &str) -> Result<(), Failure> {
+    pub async fn close(&self, api: &Api, head: &str) -> Result<(), ApiError> {
         let about = About { is_fixed: true, ..self.about.clone() };
         let (Some(data), Some((_, shown))) =
             (hidden::pack(&about), hidden::split(MARKER, &self.comment.body))
@@ -80,7 +80,7 @@ impl Thread {
             return Ok(());
         }
         match api.graphql(RESOLVE, json!({"id": self.state.id})).await {
-            Ok(_) | Err(Failure::Denied(_)) => Ok(()),
+            Ok(_) | Err(ApiError::Denied(_)) => Ok(()),
             Err(failure) => Err(failure),
         }
     }

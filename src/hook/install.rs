@@ -4,14 +4,15 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::change::{Repo, output_of};
 use crate::error::{Error, Result};
-use crate::store::{digest, write_atomically};
+use crate::files::{Durability, write_atomically};
+use crate::git::{Repo, output_of};
+use crate::text::digest;
 
 /// A checksum of the rest follows, by which an edited script is told from ours.
 const START: &str = "#!/bin/sh\n# Written by `swarm-review hook install`. Checksum: ";
 
-enum Found {
+enum Existing {
     Nothing,
     Ours,
     Foreign,
@@ -20,16 +21,20 @@ enum Found {
 /// The hook runs `program`, or else the one on the `PATH`, with `flags`. Returns the script's path.
 pub fn install(cwd: &Path, program: &Path, flags: &[String]) -> Result<PathBuf> {
     let path = hook_path(cwd)?;
-    if let Found::Foreign = found_at(&path)? {
+    if let Existing::Foreign = found_at(&path)? {
         return Err(left_alone(
             &path,
             "Remove it, or add `swarm-review hook run \"$@\" || exit` to it, where nothing has read the standard input yet. With the pre-commit framework, add the hook `swarm-review` to its settings.",
         ));
     }
     let body = script(program, flags)?;
-    write_atomically(&path, format!("{START}{}\n{body}", digest([&body])).as_bytes())
-        .and_then(|()| make_executable(&path))
-        .map_err(|why| Error::file("write", &path, why))?;
+    write_atomically(
+        &path,
+        format!("{START}{}\n{body}", digest([&body])).as_bytes(),
+        Durability::Lasting,
+    )
+    .and_then(|()| make_executable(&path))
+    .map_err(|why| Error::file("write", &path, why))?;
     Ok(path)
 }
 
@@ -37,12 +42,12 @@ pub fn install(cwd: &Path, program: &Path, flags: &[String]) -> Result<PathBuf> 
 pub fn uninstall(cwd: &Path) -> Result<Option<PathBuf>> {
     let path = hook_path(cwd)?;
     match found_at(&path)? {
-        Found::Nothing => Ok(None),
-        Found::Ours => match fs::remove_file(&path) {
+        Existing::Nothing => Ok(None),
+        Existing::Ours => match fs::remove_file(&path) {
             Ok(()) => Ok(Some(path)),
             Err(why) => Err(Error::file("remove", &path, why)),
         },
-        Found::Foreign => {
+        Existing::Foreign => {
             Err(left_alone(&path, "If it calls swarm-review, take that out by hand."))
         }
     }
@@ -61,12 +66,12 @@ fn hook_path(cwd: &Path) -> Result<PathBuf> {
     Ok(start.join(folder).join("pre-push"))
 }
 
-fn found_at(path: &Path) -> Result<Found> {
+fn found_at(path: &Path) -> Result<Existing> {
     let unreadable = |why| Error::file("read", path, why);
     match path.symlink_metadata() {
-        Err(why) if why.kind() == ErrorKind::NotFound => return Ok(Found::Nothing),
+        Err(why) if why.kind() == ErrorKind::NotFound => return Ok(Existing::Nothing),
         Err(why) => return Err(unreadable(why)),
-        Ok(facts) if !facts.is_file() => return Ok(Found::Foreign),
+        Ok(facts) if !facts.is_file() => return Ok(Existing::Foreign),
         Ok(_) => {}
     }
     let bytes = fs::read(path).map_err(unreadable)?;
@@ -74,7 +79,7 @@ fn found_at(path: &Path) -> Result<Found> {
         .strip_prefix(START)
         .and_then(|rest| rest.split_once('\n'))
         .is_some_and(|(checksum, body)| checksum == digest([body]));
-    Ok(if is_ours { Found::Ours } else { Found::Foreign })
+    Ok(if is_ours { Existing::Ours } else { Existing::Foreign })
 }
 
 /// It names the program in full because editors often push with a bare `PATH`.

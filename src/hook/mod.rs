@@ -7,14 +7,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use install::{install, uninstall};
-pub use request::Request;
+pub use request::PushRequest;
 
-use crate::change::{Repo, output_of};
 use crate::error::Result;
-use crate::settings::{Options, PolicySource, Push};
+use crate::git::{Repo, output_of};
+use crate::settings::{ChangeSpec, Options, PolicySource, Push};
 
 /// The refs that bring the remote something new, in the order to review them. No commit is in two.
-pub fn pushes(cwd: &Path, request: &Request) -> Result<Vec<Push>> {
+pub fn pushes(cwd: &Path, request: &PushRequest) -> Result<Vec<Push>> {
     if request.updates.is_empty() {
         return Ok(Vec::new());
     }
@@ -44,8 +44,7 @@ pub fn pushes(cwd: &Path, request: &Request) -> Result<Vec<Push>> {
 /// `options`, aimed at one of [`pushes`].
 pub fn options_for(push: Push, options: Options) -> Options {
     Options {
-        diff: format!("push to {}", push.remote_ref),
-        push: Some(push),
+        diff: ChangeSpec::Push(push),
         policy_source: match options.policy_source {
             PolicySource::WorkTree => PolicySource::Head,
             source => source,
@@ -86,7 +85,7 @@ fn commit_of(repo: &Repo, name: &str) -> Result<Option<String>> {
 
 /// Where the remote's branches were when it was last fetched or pushed to, by name or by URL.
 /// None count if the push goes somewhere else: to another URL, or to a remote that lacks a branch which it should have.
-fn tracked_commits(repo: &Repo, request: &Request) -> Result<Vec<String>> {
+fn tracked_commits(repo: &Repo, request: &PushRequest) -> Result<Vec<String>> {
     Ok(repo.with(|repository| {
         let mut commits = BTreeSet::new();
         for name in repository.remotes()?.iter_bytes() {

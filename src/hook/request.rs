@@ -1,11 +1,11 @@
 //! What git, or the pre-commit framework, says of a push.
 
-use crate::change::is_commit_id;
 use crate::error::{Error, Result};
+use crate::git::is_commit_id;
 use crate::settings::{Environment, Push};
 
 #[derive(Debug, Default)]
-pub struct Request {
+pub struct PushRequest {
     /// The remote's name, or its URL if the push names none.
     pub(super) remote: String,
     pub(super) url: String,
@@ -15,7 +15,7 @@ pub struct Request {
     pub(super) remote_has: Vec<String>,
 }
 
-impl Request {
+impl PushRequest {
     /// From the two arguments and the standard input that git gives a pre-push hook.
     pub fn from_git(remote: &str, url: &str, input: &str) -> Result<Self> {
         let mut request = Self { remote: remote.into(), url: url.into(), ..Self::default() };

@@ -6,15 +6,15 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
+use super::budget::{Budget, Reservation};
 use super::call::{Call, Failure, Notice};
+use super::explain::explain;
 use super::fault::{Fault, FaultKind};
-use super::http::Watch;
-use super::ledger::{Entry, Ledger};
-use super::retry::Backoff;
+use super::http::ReplyReader;
+use super::session_log::SessionLog;
 use super::target::{Backend, Target};
 use super::tokens::{estimate_tokens, was_truncated};
-use super::trace::Trace;
-use super::wire::Request;
+use super::wire::ModelRequest;
 use crate::secrets::Masker;
 use crate::settings::ThinkingLevel;
 
@@ -22,107 +22,99 @@ use crate::settings::ThinkingLevel;
 pub(super) struct Attempts {
     pub thinking: ThinkingLevel,
     pub stall: Duration,
-    pub ledger: Ledger,
-    pub trace: Trace,
+    pub budget: Budget,
+    pub log: SessionLog,
     pub masker: Arc<Masker>,
 }
 
-/// How asking one model ended, if not with an answer.
-pub(super) enum Ended {
-    /// Another model may do better.
-    Unavailable(Failure),
-    ForGood(Failure),
-}
-
 impl Attempts {
-    /// Tries one model until it answers, with the request put right or after a wait.
+    /// Tries one model until it answers, with the request repaired or after a wait.
     pub async fn ask(
         &self,
         target: &Target,
         call: &Call<'_>,
         start_by: Instant,
-    ) -> Result<String, Ended> {
-        let end = |fault: Fault| {
-            let failure = fault.explain(target, &self.masker);
-            match failure {
-                Failure::Failed(_) if Instant::now() < call.deadline => Ended::Unavailable(failure),
-                _ => Ended::ForGood(failure),
-            }
-        };
-        let mut request = Request {
-            provider: target.provider,
+    ) -> Result<String, Failure> {
+        let end = |fault: Fault| explain(&fault, target, &self.masker);
+        let mut request = ModelRequest {
+            thinking_switch: target.provider.thinking,
             model: &target.profile.model,
             prompt: call.prompt,
             level: self.thinking,
-            room: target.first_cap(),
-            parameters: target.learnt().parameters,
+            cap: target.first_cap(),
+            parameters: target.state().parameters,
         };
-        let mut backoff = Backoff::default();
+        let mut retries = 0;
         loop {
             wait_out_rate_limit(target, start_by).await.map_err(end)?;
-            request.parameters = request.parameters.shared_with(target.learnt().parameters);
+            request.parameters = request.parameters.shared_with(target.state().parameters);
             let tokens = estimate_tokens(call.prompt.bytes());
-            let admission = self.ledger.admit(call.role, &target.profile, tokens);
-            let mut entry = match timeout_at(call.deadline, admission).await {
-                Ok(entry) => entry.map_err(|spent| Ended::ForGood(Failure::Fatal(spent)))?,
-                Err(_) => return Err(end(FaultKind::TimedOut.into())),
-            };
-            let attempt = self.attempt(target, call, &request, start_by, &mut entry);
+            let reserved = self.budget.reserve(call.role, &target.profile, tokens);
+            let mut reservation = timeout_at(call.deadline, reserved)
+                .await
+                .map_err(|_| end(FaultKind::TimedOut.into()))?
+                .map_err(Failure::Fatal)?;
+            let attempt = self.attempt(target, call, &request, start_by, &mut reservation);
             let Err(fault) = attempt.await else {
-                return Ok(entry.reply.text.clone());
+                return Ok(reservation.reply.text.clone());
             };
-            let written = entry.usage().output_tokens;
-            drop(entry);
+            let written = reservation.usage().output_tokens;
+            drop(reservation);
 
             // The server has no more room to give.
-            if matches!(fault.kind, FaultKind::BadRequest(_)) && request.room != target.first_cap()
-            {
+            if matches!(fault.kind, FaultKind::BadRequest(_)) && request.cap != target.first_cap() {
                 return Err(end(FaultKind::OutputCap.into()));
             }
-            if let Some(better) = put_right(target, &request, &fault, written) {
+            if let Some(better) = repair(target, &request, &fault, written) {
                 request = better;
                 continue;
             }
-            let resume = backoff.after(&fault).and_then(|wait| {
+            let resume = backoff(&fault, retries).and_then(|wait| {
                 let resume = Instant::now().checked_add(wait)?;
                 if fault.kind == FaultKind::RateLimit {
-                    let mut learnt = target.learnt();
-                    learnt.paused_until = learnt.paused_until.max(resume);
+                    let mut state = target.state();
+                    state.paused_until = state.paused_until.max(resume);
                 }
                 (resume < start_by).then_some((wait, resume))
             });
             let (wait, resume) = resume.ok_or_else(|| end(fault))?;
+            retries += 1;
             (call.notify)(Notice::Retrying(wait));
             sleep_until(resume).await;
         }
     }
 
-    /// One request. `Ok` means that `entry` holds a whole reply to the whole prompt.
+    /// One request. `Ok` means that `reservation` holds a whole reply to the whole prompt.
     async fn attempt(
         &self,
         target: &Target,
         call: &Call<'_>,
-        request: &Request<'_>,
+        request: &ModelRequest<'_>,
         start_by: Instant,
-        entry: &mut Entry<'_>,
+        reservation: &mut Reservation<'_>,
     ) -> Result<(), Fault> {
-        let (prompt, reply) = (call.prompt, &mut entry.reply);
-        self.trace.record(call.role, &target.profile, || {
+        let (prompt, reply) = (call.prompt, &mut reservation.reply);
+        self.log.record(call.role, &target.profile, || {
             json!({"type": "request", "system": prompt.system, "shared": prompt.shared, "turns": prompt.turns})
         });
-        let answering = || {
+        let on_answering = || {
             // Only now is it certain that what was left out was the trouble.
-            let mut learnt = target.learnt();
-            learnt.parameters = learnt.parameters.shared_with(request.parameters);
-            learnt.down = false;
-            drop(learnt);
+            let mut state = target.state();
+            state.parameters = state.parameters.shared_with(request.parameters);
+            state.down = false;
+            drop(state);
             (call.notify)(Notice::Answering);
         };
-        let watch = Watch { start_by, stall: self.stall, answering: &answering };
         let exchange = async {
             match &target.backend {
                 Backend::Command(program) => program.run(call.role, prompt, reply).await,
-                Backend::Http(endpoint) => endpoint.send(call.role, request, &watch, reply).await,
+                Backend::Http(endpoint) => {
+                    let (wire, stall) = (endpoint.wire, self.stall);
+                    let reader =
+                        ReplyReader { wire, reply, start_by, stall, on_answering: &on_answering };
+                    endpoint.send(call.role, request, reader).await
+                }
+                Backend::Missing(_) => Err(FaultKind::NoProgram.into()),
             }
         };
         let outcome = timeout_at(call.deadline, exchange)
@@ -134,25 +126,40 @@ impl Attempts {
                     Err(FaultKind::Overflow.saying(detail))
                 }
                 // llama.cpp's Responses calls such a reply complete.
-                _ if request.room.is_some() && reply.counts.output == request.room => {
+                _ if request.cap.is_some() && reply.counts.output == request.cap => {
                     Err(FaultKind::OutputCap.into())
                 }
                 _ => reply.check_whole(),
             });
-        self.trace.record(call.role, &target.profile, || {
+        self.log.record(call.role, &target.profile, || {
             let fault = outcome.as_ref().err();
-            let error = fault.map(|f| f.explain(target, &self.masker).into_error().cause);
-            let text = self.masker.mask(&entry.reply.text);
-            json!({"type": "reply", "text": text, "usage": entry.usage(), "error": error})
+            let error = fault.map(|f| explain(f, target, &self.masker).into_error().cause);
+            let text = self.masker.mask(&reservation.reply.text);
+            json!({"type": "reply", "text": text, "usage": reservation.usage(), "error": error})
         });
         outcome
     }
 }
 
+/// The wait before the next attempt, or `None` if there should be none.
+fn backoff(fault: &Fault, retries: u32) -> Option<Duration> {
+    let (most_retries, first_wait_ms) = match fault.kind {
+        FaultKind::RateLimit => (5, 1000),
+        FaultKind::Passing => (4, 500),
+        FaultKind::Unreachable => (2, 250),
+        FaultKind::Empty | FaultKind::ProgramFailed => (1, 250),
+        _ => return None,
+    };
+    let longest: u64 = (retries < most_retries).then(|| first_wait_ms << retries)?;
+    // Jitter keeps reviewers that failed together from returning together.
+    let jittered = Duration::from_millis(fastrand::u64(longest * 3 / 4..=longest));
+    Some(fault.wait.unwrap_or(jittered))
+}
+
 /// A rate limit that any call has met holds back all of them.
 async fn wait_out_rate_limit(target: &Target, start_by: Instant) -> Result<(), Fault> {
     loop {
-        let (paused_until, now) = (target.learnt().paused_until, Instant::now());
+        let (paused_until, now) = (target.state().paused_until, Instant::now());
         if now >= start_by {
             return Err(FaultKind::TimedOut.into());
         }
@@ -168,26 +175,26 @@ async fn wait_out_rate_limit(target: &Target, start_by: Instant) -> Result<(), F
 }
 
 /// A changed request that avoids the fault, if there is one.
-fn put_right<'a>(
+fn repair<'a>(
     target: &Target,
-    request: &Request<'a>,
+    request: &ModelRequest<'a>,
     fault: &Fault,
     written: u64,
-) -> Option<Request<'a>> {
+) -> Option<ModelRequest<'a>> {
     let Backend::Http(endpoint) = &target.backend else {
         return None;
     };
     let sent = std::cell::LazyCell::new(|| endpoint.wire.body(request));
-    let differs = |other: &Request| endpoint.wire.body(other) != *sent;
+    let differs = |other: &ModelRequest| endpoint.wire.body(other) != *sent;
     match &fault.kind {
         FaultKind::BadRequest(complaint) => {
-            let with = |parameters| Request { parameters, ..*request };
+            let with = |parameters| ModelRequest { parameters, ..*request };
             let fewer = request.parameters.after(complaint, |p| differs(&with(p)));
             fewer.map(with)
         }
         FaultKind::OutputCap => {
-            let room = Some(target.larger_cap(request.room, written)?);
-            Some(Request { room, ..*request }).filter(differs)
+            let cap = Some(target.larger_cap(request.cap, written)?);
+            Some(ModelRequest { cap, ..*request }).filter(differs)
         }
         _ => None,
     }

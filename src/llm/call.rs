@@ -66,13 +66,13 @@ impl Prompt {
     }
 
     /// What follows `shared` in the first user turn.
-    pub(super) fn brief(&self) -> &str {
+    pub(super) fn after_shared(&self) -> &str {
         self.turns.first().map_or("", |text| text)
     }
 
     /// The first user turn, whole.
-    pub(super) fn opening(&self) -> String {
-        [&**self.shared, self.brief()].concat()
+    pub(super) fn first_turn(&self) -> String {
+        [&**self.shared, self.after_shared()].concat()
     }
 
     pub(super) fn later_turns(&self) -> impl Iterator<Item = Turn<'_>> {
@@ -100,13 +100,6 @@ pub enum Notice {
     Retrying(Duration),
     /// This `provider/model` takes over.
     FallingBack(String),
-}
-
-pub struct Answer {
-    /// The whole reply, not masked.
-    pub text: String,
-    /// The `provider/model` that answered.
-    pub model: String,
 }
 
 #[derive(Debug, Clone)]

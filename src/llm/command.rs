@@ -10,8 +10,10 @@ use tokio::process::Command;
 
 use super::call::{Prompt, Role};
 use super::fault::{Fault, FaultKind};
-use super::providers::key_variables;
+use super::providers::keys::key_variables;
 use super::reply::{MAX_TEXT_BYTES, Reply, Stop};
+use crate::error::{Error, Result};
+use crate::settings::ModelSettings;
 
 /// How much of the end of stderr is kept.
 const STDERR_BYTES: usize = 16 << 10;
@@ -21,7 +23,7 @@ const NOT_STARTED: [i32; 3] = [126, 127, 9009];
 const GIT_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
 
 pub(super) struct Program {
-    line: String,
+    pub line: String,
 }
 
 /// Ends the program and its children when dropped.
@@ -35,9 +37,14 @@ impl Drop for Running {
 }
 
 impl Program {
-    pub fn new(line: &str) -> Self {
-        let line = line.to_owned();
-        Self { line }
+    pub fn new(settings: &ModelSettings) -> Result<Self> {
+        let line = settings.command.clone().filter(|line| !line.trim().is_empty());
+        line.map(|line| Self { line }).ok_or_else(|| {
+            Error::new(
+                "the provider `command` has no program to run",
+                "Add `--command PROGRAM`. It gets the prompt on stdin and writes the reply to stdout.",
+            )
+        })
     }
 
     pub async fn run(&self, role: &Role, prompt: &Prompt, reply: &mut Reply) -> Result<(), Fault> {
@@ -123,7 +130,7 @@ fn shell(line: &str) -> Command {
 }
 
 fn flatten(prompt: &Prompt) -> String {
-    let mut text = format!("{}\n\n{}\n\n", &*prompt.system, prompt.opening());
+    let mut text = format!("{}\n\n{}\n\n", &*prompt.system, prompt.first_turn());
     for turn in prompt.later_turns() {
         let heading = if turn.by_model { "You answered:" } else { "The reply to your answer:" };
         text.extend([heading, "\n\n", turn.text, "\n\n"]);

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::attempts::{Attempts, Ended};
-use super::call::{Answer, Call, Failure, Notice, Role};
-use super::choice::Choice;
-use super::ledger::Ledger;
+use super::attempts::Attempts;
+use super::budget::Budget;
+use super::call::{Call, Failure, Notice, Role};
+use super::providers::choice::Choice;
+use super::session_log::SessionLog;
 use super::target::{Backend, Profile, Target};
-use super::trace::Trace;
 use crate::error::Result;
 use crate::report::Usage;
 use crate::secrets::Masker;
@@ -38,6 +38,26 @@ impl Models {
         session_log: Option<&Path>,
     ) -> Result<Self> {
         let (main, chosen_by) = Choice::main(settings, environment)?;
+        Ok(Self { chosen_by, ..Self::with_main(main, settings, environment, masker, session_log)? })
+    }
+
+    /// For an estimate when no provider is set: these give profiles, and can never be asked.
+    pub fn unknown(
+        settings: &ModelSettings,
+        environment: &Environment,
+        masker: Arc<Masker>,
+        session_log: Option<&Path>,
+    ) -> Result<Self> {
+        Self::with_main(Choice::unknown(settings)?, settings, environment, masker, session_log)
+    }
+
+    fn with_main(
+        main: Choice,
+        settings: &ModelSettings,
+        environment: &Environment,
+        masker: Arc<Masker>,
+        session_log: Option<&Path>,
+    ) -> Result<Self> {
         // Roles with the same model share one target, and so its rate limit.
         let mut targets: BTreeMap<(&str, String), Arc<Target>> = BTreeMap::new();
         let mut target = |name: &str| -> Result<Arc<Target>> {
@@ -63,12 +83,12 @@ impl Models {
                 .filter(|name| !name.is_empty())
                 .map(|name| target(name))
                 .collect::<Result<_>>()?,
-            chosen_by,
+            chosen_by: None,
             attempts: Attempts {
                 thinking: settings.thinking_level.unwrap_or_default(),
                 stall: (settings.timeout() / 3).min(LONGEST_STALL),
-                ledger: Ledger::new(settings, targets.values().map(|target| &target.profile))?,
-                trace: Trace::open(session_log)?,
+                budget: Budget::new(settings, targets.values().map(|target| &target.profile))?,
+                log: SessionLog::open(session_log)?,
                 masker,
             },
         })
@@ -77,17 +97,16 @@ impl Models {
     /// An error of kind `MissingKey` if a chosen provider lacks its key.
     pub fn check_keys(&self) -> Result<()> {
         let others = self.roles.values().chain(&self.fallbacks);
-        for target in [&self.main].into_iter().chain(others) {
-            if let Backend::Http(endpoint) = &target.backend {
-                endpoint.check_key()?;
-            }
-        }
-        Ok(())
+        [&self.main].into_iter().chain(others).try_for_each(|target| match &target.backend {
+            Backend::Http(endpoint) => endpoint.check_key(),
+            Backend::Command(_) => Ok(()),
+            Backend::Missing(error) => Err(error.clone()),
+        })
     }
 
-    /// The model of every role that has none of its own.
-    pub fn main(&self) -> &Profile {
-        &self.main.profile
+    /// The model of every role that has none of its own. `None` if it is unknown.
+    pub fn main(&self) -> Option<&Profile> {
+        Some(&self.main.profile).filter(|_| !matches!(self.main.backend, Backend::Missing(_)))
     }
 
     pub fn profile(&self, role: &Role) -> &Profile {
@@ -101,18 +120,19 @@ impl Models {
 
     /// All usage so far by role and `provider/model`, failed and cut attempts included.
     pub fn spent(&self) -> Vec<(Role, String, Usage)> {
-        self.attempts.ledger.spent()
+        self.attempts.budget.spent()
     }
 
-    /// Dropping the future ends the request, or the program with its children.
-    pub async fn ask(&self, call: Call<'_>) -> Result<Answer, Failure> {
+    /// The whole reply, not masked. Dropping the future ends the request, or the program with its
+    /// children.
+    pub async fn ask(&self, call: Call<'_>) -> Result<String, Failure> {
         self.check_keys().map_err(Failure::Fatal)?;
         let own = self.target(call.role);
-        let mut line = vec![own];
-        line.extend(self.fallbacks.iter().filter(|t| !Arc::ptr_eq(t, own)));
-        line.sort_by_cached_key(|target| target.learnt().down);
+        let mut order = vec![own];
+        order.extend(self.fallbacks.iter().filter(|t| !Arc::ptr_eq(t, own)));
+        order.sort_by_cached_key(|target| target.state().down);
 
-        let mut rest = line.into_iter();
+        let mut rest = order.into_iter();
         let mut target = rest.next().unwrap_or(own);
         loop {
             if !Arc::ptr_eq(target, own) {
@@ -126,14 +146,11 @@ impl Models {
                 None => call.deadline,
             };
             let failure = match self.attempts.ask(target, &call, start_by).await {
-                Ok(text) => {
-                    let model = target.profile.id();
-                    return Ok(Answer { text, model });
-                }
-                Err(Ended::ForGood(failure)) => return Err(failure),
-                Err(Ended::Unavailable(failure)) => failure,
+                // Another model may do better.
+                Err(failure @ Failure::Failed(_)) if Instant::now() < call.deadline => failure,
+                outcome => return outcome,
             };
-            target.learnt().down = true;
+            target.state().down = true;
             target = next.ok_or(failure)?;
         }
     }

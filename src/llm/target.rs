@@ -4,12 +4,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::time::Instant;
 
-use super::catalog::{Facts, Price};
-use super::choice::Choice;
 use super::command::Program;
 use super::http::Endpoint;
 use super::parameters::{Parameter, Parameters};
-use super::provider::{Cache, Kind, Provider};
+use super::providers::choice::{Choice, no_model};
+use super::providers::specs::{ModelSpec, Price};
+use super::providers::{PromptCache, Provider, ProviderKind};
 use crate::error::{Error, Result};
 use crate::report::Usage;
 use crate::secrets::Masker;
@@ -47,6 +47,8 @@ impl Profile {
 pub(super) enum Backend {
     Http(Box<Endpoint>),
     Command(Program),
+    /// No provider is set, which this error says.
+    Missing(Error),
 }
 
 pub(super) struct Target {
@@ -54,11 +56,11 @@ pub(super) struct Target {
     pub profile: Profile,
     pub backend: Backend,
     max_output: Option<u64>,
-    learnt: Mutex<Learnt>,
+    state: Mutex<TargetState>,
 }
 
 /// Shared by every call to the model.
-pub(super) struct Learnt {
+pub(super) struct TargetState {
     pub parameters: Parameters,
     /// Set by a rate limit.
     pub paused_until: Instant,
@@ -74,28 +76,26 @@ impl Target {
         masker: &Masker,
     ) -> Result<Self> {
         let (provider, model) = (choice.provider, &choice.model);
-        let facts = Facts::of(provider.name, model, settings)?;
-        let (backend, place) = if provider.kind == Kind::Command {
-            let line = command_line(settings)?;
-            let place = masker.mask(line).to_string();
-            (Backend::Command(Program::new(line)), place)
-        } else {
-            let endpoint = Endpoint::new(&choice, settings.base_url.as_deref(), environment)?;
-            let place = endpoint.address();
-            (Backend::Http(Box::new(endpoint)), place)
+        let spec = ModelSpec::of(provider.name, model, settings)?;
+        let backend = match provider.kind {
+            ProviderKind::Command if choice.is_unknown => Backend::Missing(no_model(settings)),
+            ProviderKind::Command => Backend::Command(Program::new(settings)?),
+            _ => Backend::Http(Endpoint::new(&choice, settings, environment)?.into()),
+        };
+        let place = match &backend {
+            Backend::Http(endpoint) => endpoint.address(),
+            Backend::Command(program) => masker.mask(&program.line).to_string(),
+            Backend::Missing(_) => String::new(),
         };
 
         // Claude caches only what is marked, whoever serves it.
         let is_claude = model.contains("claude") && provider.needs_key();
-        let cache = match provider.cache {
-            Cache::Unknown if is_claude => Cache::Marked(1024),
-            cache => cache,
-        };
+        let cache = provider.cache.or(is_claude.then_some(PromptCache::Marked(1024)));
         let mut parameters = Parameters::all();
         for (parameter, unwanted) in [
             (Parameter::Schema, provider.schemaless),
-            (Parameter::NoThinking, facts.always_thinks),
-            (Parameter::CacheMarks, !matches!(cache, Cache::Marked(_))),
+            (Parameter::NoThinking, spec.always_thinks),
+            (Parameter::CacheMarks, !matches!(cache, Some(PromptCache::Marked(_)))),
         ] {
             if unwanted {
                 parameters = parameters.without(parameter);
@@ -109,21 +109,23 @@ impl Target {
                 identity: format!("{}/{model} at {place}, thinking {level:?}", provider.name),
                 provider: provider.name.to_owned(),
                 model: choice.model,
-                context_tokens: facts.context,
-                min_cached_prefix: match cache {
-                    Cache::Unknown => None,
-                    Cache::Automatic(tokens) | Cache::Marked(tokens) => Some(tokens),
-                },
-                price: facts.price,
+                context_tokens: spec.context,
+                min_cached_prefix: cache
+                    .map(|(PromptCache::Automatic(n) | PromptCache::Marked(n))| n),
+                price: spec.price,
             },
             backend,
-            max_output: facts.max_output,
-            learnt: Mutex::new(Learnt { parameters, paused_until: Instant::now(), down: false }),
+            max_output: spec.max_output,
+            state: Mutex::new(TargetState {
+                parameters,
+                paused_until: Instant::now(),
+                down: false,
+            }),
         })
     }
 
-    pub fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn state(&self) -> MutexGuard<'_, TargetState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `None` leaves the cap to the server, which knows better than we do.
@@ -134,20 +136,10 @@ impl Target {
     /// A cap with more room, if there is any, for a reply that was cut off after `written` tokens.
     pub fn larger_cap(&self, cap: Option<u64>, written: u64) -> Option<u64> {
         let larger = match (self.provider.kind, self.max_output) {
-            (Kind::Command, _) | (Kind::Local, None) => return None,
+            (ProviderKind::Command, _) | (ProviderKind::Local, None) => return None,
             (_, Some(most)) => most.min(LARGEST_CAP),
             (_, None) => 2 * FIRST_CAP,
         };
         (larger > cap.unwrap_or(written)).then_some(larger)
     }
-}
-
-fn command_line(settings: &ModelSettings) -> Result<&str> {
-    let line = settings.command.as_deref();
-    line.filter(|line| !line.trim().is_empty()).ok_or_else(|| {
-        Error::new(
-            "the provider `command` has no program to run",
-            "Add `--command PROGRAM`. It gets the prompt on stdin and writes the reply to stdout.",
-        )
-    })
 }

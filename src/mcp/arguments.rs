@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rmcp::schemars::{self, JsonSchema};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::gate;
@@ -42,7 +42,7 @@ pub(super) struct TaskReview {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct TaskStatus {
+pub(super) struct Task {
     /// The task's id, as given to swarm_review.
     pub task: String,
     /// A folder in the work tree, if that is not the one in which the server started.
@@ -54,7 +54,7 @@ pub(super) struct TaskStatus {
 pub(super) struct TaskFeedback {
     /// The task's id, as given to swarm_review.
     pub task: String,
-    pub status: Ruling,
+    pub status: gate::FeedbackStatus,
     /// The reason for the decision, in a sentence or two.
     pub summary: Option<String>,
     /// What must change. A rejection needs at least one.
@@ -67,14 +67,6 @@ pub(super) struct TaskFeedback {
 }
 
 // Inlined, because some clients do not follow a schema's references.
-#[derive(PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(inline)]
-pub(super) enum Ruling {
-    Approved,
-    NeedsChanges,
-}
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(inline)]
@@ -99,7 +91,7 @@ impl From<TaskFeedback> for gate::Feedback {
         };
         Self {
             task: arguments.task,
-            approves: arguments.status == Ruling::Approved,
+            status: arguments.status,
             by: arguments.by,
             summary: arguments.summary,
             issues: arguments.issues.into_iter().map(issue).collect(),

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use crate::error::{Error, Result};
-use crate::gate::{self, Outcome, Status};
+use crate::gate::{self, Outcome, TaskStatus};
 use crate::review::review_with;
 use crate::settings::Options;
 use progress::attend;
@@ -47,7 +47,7 @@ impl Server {
     ) -> CallToolResult {
         let usual = self.options_in(arguments.cwd);
         let options = Options {
-            diff: arguments.diff.unwrap_or(usual.diff),
+            diff: arguments.diff.map_or(usual.diff, Into::into),
             untracked: arguments.untracked,
             intent: arguments.intent,
             reviewers: arguments.reviewers.or(usual.reviewers),
@@ -66,7 +66,7 @@ impl Server {
         call: RequestContext<RoleServer>,
     ) -> CallToolResult {
         let options = self.options_in(arguments.cwd);
-        let request = gate::Request {
+        let request = gate::TaskRequest {
             task: arguments.task,
             goal: arguments.goal,
             epic: arguments.epic,
@@ -89,7 +89,7 @@ impl Server {
     #[tool(annotations(title = "A task's status", read_only_hint = true, open_world_hint = false))]
     async fn swarm_review_status(
         &self,
-        Parameters(arguments): Parameters<arguments::TaskStatus>,
+        Parameters(arguments): Parameters<arguments::Task>,
     ) -> CallToolResult {
         let cwd = self.options_in(arguments.cwd).cwd;
         blocking(move || gate::status(&cwd, &arguments.task)).await
@@ -116,7 +116,7 @@ fn of_gate(outcome: Result<Outcome>) -> CallToolResult {
     answer(outcome.map(|mut outcome| {
         // The issues say the same in far fewer tokens.
         outcome.report = None;
-        (outcome.status != Status::Incomplete, json!(outcome))
+        (outcome.status != TaskStatus::Incomplete, json!(outcome))
     }))
 }
 

@@ -8,7 +8,7 @@ use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 use tokio::time::Instant;
 
-use crate::review::Controls;
+use crate::progress::Controls;
 
 /// A model may think for minutes, and clients give up on a call that stays silent.
 const HEARTBEAT: Duration = Duration::from_secs(5);

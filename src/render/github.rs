@@ -1,9 +1,9 @@
 //! Workflow commands that GitHub Actions shows as annotations.
 
-use super::plain::{one_line, plain};
 use super::wording;
 use crate::finding::{Finding, Severity};
 use crate::report::Report;
+use crate::text::{one_line, plain};
 
 pub(super) fn render(report: &Report) -> String {
     let has_history = wording::history(report).is_some();

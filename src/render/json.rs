@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::plain::is_active;
+use crate::text::is_active;
 
 pub fn render(value: &impl Serialize) -> String {
     // Serializing fails only on a map whose keys are not strings, and no report has one.

@@ -5,7 +5,6 @@
 mod github;
 mod json;
 pub(crate) mod markdown;
-mod plain;
 mod sarif;
 mod sections;
 #[cfg(test)]
@@ -13,10 +12,9 @@ mod tests;
 mod text;
 mod wording;
 
-pub use github::annotation;
-pub use json::render as json;
-pub use plain::plain;
-pub use wording::counted;
+pub use crate::text::plain;
+pub(crate) use github::annotation;
+pub(crate) use json::render as json;
 
 use crate::report::Report;
 

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use super::wording::{counted, dropped_criticals, number};
+use super::wording::dropped_criticals;
 use crate::finding::{Dropped, DroppedBy, Finding};
 use crate::report::{Estimate, FileStatus, Report, TriageReport};
+use crate::text::{counted, number};
 
 const MAX_ITEMS: usize = 20;
 const MAX_PATHS: usize = 8;

@@ -1,10 +1,10 @@
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use super::plain::is_active;
 use super::{Format, Terminal, render};
 use crate::finding::{Dropped, DroppedBy, ExcerptLine, Finding, Patch, Severity};
 use crate::report::{Estimate, FileReport, FileStatus, Report, Verdict};
+use crate::text::is_active;
 
 const HOSTILE: &str = "::stop-commands::a\n ::error::b\r::c ##[error]d \x1b[2J\u{9b}H\u{202e} </details>\n```\n@org/team";
 const FOR_PEOPLE: [Format; 4] = [Format::Text, Format::Markdown, Format::Sarif, Format::Github];

@@ -2,22 +2,9 @@
 
 use crate::finding::{Dropped, DroppedBy, ExcerptLine, Finding, Patch, Severity, Status};
 use crate::report::{Report, Usage, Verdict};
+use crate::text::{counted, number};
 
 const MAX_PROBLEMS: usize = 10;
-
-/// "1 file", "1,200 files".
-pub fn counted(count: usize, noun: &str) -> String {
-    let ending = match count {
-        1 => "",
-        _ if noun.ends_with("ch") => "es",
-        _ => "s",
-    };
-    format!("{} {noun}{ending}", number(count as u64))
-}
-
-pub(super) fn number(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
-}
 
 pub(super) fn compared(report: &Report) -> String {
     let change = &report.change;

@@ -1,15 +1,19 @@
 //! What a caller needs to judge a change without a model.
 
-use super::subject::Subject;
-use super::{conclude, opening, prompt};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::input::Input;
+use super::report::{self, ModelWork};
+use super::{prompt, stages};
 use crate::change::Change;
 use crate::error::Result;
 use crate::report::Report;
 use crate::secrets::Masked;
 use crate::settings::Options;
 
-pub(crate) struct Inspection {
-    pub change: Change,
+pub struct Inspection {
+    pub change: Arc<Change>,
     /// What the built-in checks found.
     pub report: Report,
     /// What each of the change's reviewers would be asked.
@@ -17,14 +21,11 @@ pub(crate) struct Inspection {
 }
 
 /// Blocks on git.
-pub(crate) fn inspect(options: Options) -> Result<Inspection> {
-    let subject = Subject::read(Options { offline: true, ..options })?;
-    let mut report = opening::first_report(&subject);
-    conclude::finish(&subject, &mut report);
-    let brief = |member| subject.change.masker.mask(&prompt::brief(&subject, member));
-    Ok(Inspection {
-        briefs: subject.members.iter().map(brief).collect(),
-        change: subject.change,
-        report,
-    })
+pub fn inspect(options: Options) -> Result<Inspection> {
+    let (began, input) = (Instant::now(), Input::read(Options { offline: true, ..options })?);
+    let alarms = stages::checks::run(&input.change);
+    let report = report::build(&input, alarms, ModelWork::default(), began, false);
+    let Input { change, policy, .. } = input;
+    let briefs = policy.reviewers.iter().map(|it| change.masker.mask(&prompt::brief(&policy, it)));
+    Ok(Inspection { briefs: briefs.collect(), change, report })
 }

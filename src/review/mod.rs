@@ -1,65 +1,38 @@
-//! The pipeline. `review_from` reads from top to bottom.
+//! The pipeline. `review_from` and `ask_models` read from top to bottom.
 
-mod account;
-mod anchor;
-mod conclude;
-mod coordinator;
-mod decision;
-mod dismissal;
-mod estimate;
-mod init;
+mod conversation;
+mod findings;
+mod incremental;
+mod input;
 mod inspect;
-mod ledger;
-mod opening;
-mod panel;
-mod patch;
 mod plan;
-mod policy;
 mod prompt;
-mod quote;
-mod recall;
-mod reply;
-mod reviewers;
-mod roster;
-mod schema;
-mod subject;
-mod triage;
+mod report;
+mod results;
+mod stages;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use tokio_util::sync::CancellationToken;
+use futures::StreamExt;
 
-pub use dismissal::dismiss;
-pub use init::init;
-pub(crate) use inspect::{Inspection, inspect};
-pub use roster::reviewers;
+pub use incremental::{Snapshot, recent_findings};
+pub use inspect::{Inspection, inspect};
 
+use crate::context::Context;
 use crate::error::Result;
 use crate::llm::Models;
-use crate::progress::Event;
+use crate::progress::{Controls, Event};
 use crate::report::Report;
-use crate::settings::Options;
-use crate::store::Snapshot;
-use panel::Panel;
-use plan::Plan;
-use subject::Subject;
-
-/// A caller's hold on a running review.
-#[derive(Clone, Default)]
-pub struct Controls {
-    pub on_progress: Option<Arc<dyn Fn(Event) + Send + Sync>>,
-    /// Ends the review early, with an unfinished report of what it has found.
-    pub cancel: CancellationToken,
-}
-
-impl Controls {
-    fn emit(&self, event: Event) {
-        if let Some(on_progress) = &self.on_progress {
-            on_progress(event);
-        }
-    }
-}
+use crate::settings::{Options, Scope};
+use conversation::Conversations;
+use conversation::slots::Slots;
+use input::{Input, blocking};
+use plan::estimate;
+use report::ModelWork;
+use results::Results;
+use stages::reviewers::Briefing;
+use stages::{checks, coordinator, reviewers, triage};
 
 /// Reviews a change. It fails only if it cannot begin: a fault after that gives a report that is not `complete`.
 pub async fn review(options: Options) -> Result<Report> {
@@ -71,76 +44,72 @@ pub async fn review_with(options: Options, controls: Controls) -> Result<Report>
     Ok(review_from(options, controls, None).await?.0)
 }
 
-/// `earlier` takes the store's place where that does not last. The snapshot is `None` if no model had a part.
-pub(crate) async fn review_from(
+/// `earlier` takes the cache's place where that does not last. The snapshot is `None` if no model had a part.
+pub async fn review_from(
     options: Options,
     controls: Controls,
     earlier: Option<Snapshot>,
 ) -> Result<(Report, Option<Snapshot>)> {
     let began = Instant::now();
-    let subject = Arc::new(tokio::task::spawn_blocking(|| Subject::read(options)).await??);
-    let mut report = subject.blocking(opening::first_report).await?;
-    let snapshot = match subject.models(&mut report)? {
-        Some(models) => {
-            consult(&subject, Arc::new(models), &controls, earlier, &mut report).await?
-        }
-        None => None,
+    let input = Arc::new(tokio::task::spawn_blocking(|| Input::read(options)).await??);
+    let alarms = blocking(&input.change, checks::run).await?;
+    let mut work = match input.models.clone().filter(|_| !input.policy.reviewers.is_empty()) {
+        Some(models) => ask_models(&input, models, &controls, earlier).await?,
+        None => ModelWork::default(),
     };
-    let (mut report, snapshot) = subject
-        .blocking(|subject| {
-            if let Some(Err(why)) =
-                snapshot.as_ref().map(|snapshot| recall::keep(subject, snapshot))
-            {
-                report.notes.push(format!(
-                    "The review could not be stored, so the next one starts afresh: {why}."
-                ));
-            }
-            conclude::finish(subject, &mut report);
-            (report, snapshot)
-        })
-        .await?;
-    report.interrupted = controls.cancel.is_cancelled();
-    report.duration_ms = began.elapsed().as_millis() as u64;
-    Ok((report, snapshot))
+    blocking(&input, move |input| {
+        let snapshot = work.done.as_ref().map(|(results, _)| results.to_keep(input));
+        work.notes.extend(snapshot.as_ref().and_then(|it| incremental::keep(&input.change, it)));
+        (report::build(input, alarms, work, began, controls.cancel.is_cancelled()), snapshot)
+    })
+    .await
 }
 
-/// The models' part of a review.
-async fn consult(
-    subject: &Arc<Subject>,
+async fn ask_models(
+    input: &Arc<Input>,
     models: Arc<Models>,
     controls: &Controls,
     earlier: Option<Snapshot>,
-    report: &mut Report,
-) -> Result<Option<Snapshot>> {
-    let for_plan = Arc::clone(&models);
-    let (mut ledger, mut plan) =
-        subject.blocking(move |subject| Plan::after(subject, &for_plan, earlier)).await?;
+) -> Result<ModelWork> {
+    let (Input { options, change, policy, .. }, for_plan) = (&**input, Arc::clone(&models));
+    let (mut results, unread) =
+        blocking(input, move |input| Results::after(input, &for_plan, earlier)).await?;
+    let mut batches = plan::in_batches(policy, &models, &unread);
 
-    let estimate = estimate::estimate(subject, &models, &plan.batches);
-    let over_budget = estimate::over_budget(&estimate, &subject.options.models);
-    if subject.options.dry_run {
-        report.notes.extend(over_budget.map(|error| format!("It would be refused: {error}")));
-        report.estimate = Some(estimate);
-        return Ok(None);
+    let estimate = estimate::of(policy, &options.models, &models, &batches);
+    let refusal = estimate::over_budget(&estimate, &options.models);
+    if options.dry_run {
+        let notes = Vec::from_iter(refusal.map(|why| format!("It would be refused: {why}")));
+        return Ok(ModelWork { done: None, estimate: Some(estimate), notes });
     }
-    over_budget.map_or_else(|| models.check_keys(), Err)?;
+    refusal.map_or_else(|| models.check_keys(), Err)?;
+    controls
+        .emit(Event::ChangeRead { files: change.diffs().count(), lines: change.changed_lines() });
+    let slots = Slots::new(input.concurrency(batches.len()), options.models.timeout(), controls);
+    let conversations = Conversations { change: Arc::clone(change), models, slots };
 
-    controls.emit(Event::ChangeRead {
-        files: subject.change.diffs().count(),
-        lines: subject.change.changed_lines(),
-    });
-    let panel = Panel::new(
-        Arc::clone(subject),
-        models,
-        controls.clone(),
-        subject.concurrency(plan.batches.len()),
-    );
-    if subject.options.models.triage_model.is_some() {
-        plan =
-            Plan::of(subject, &panel.models, triage::run(&panel, plan.unread, &mut ledger).await);
+    if options.models.triage_model.is_some() {
+        let triaged =
+            triage::run(&conversations, policy, unread, results.files_with_findings()).await;
+        batches =
+            plan::in_batches(policy, &conversations.models, &results.add_triage(input, triaged));
     }
-    reviewers::run(&panel, &plan.batches, &mut ledger).await?;
-    coordinator::run(&panel, &mut ledger).await?;
-    account::add_reading(report, &panel, &mut ledger);
-    Ok(Some(ledger.to_snapshot(subject)))
+
+    let context = match batches.iter().any(|batch| batch.scope != Scope::File) {
+        true => blocking(change, Context::gather).await?,
+        false => Context::default(),
+    };
+    let notes =
+        context.gap.iter().map(|gap| format!("Reviewers got less context: {gap}.")).collect();
+    let briefing = Briefing { change, policy, context, open: results.known_findings(policy) };
+    results.expect(policy, &batches);
+    let mut readings = reviewers::run(&conversations, &briefing, &batches);
+    while let Some(reading) = readings.next().await {
+        results.add_reading(input, reading);
+    }
+    drop(readings);
+
+    let judged = coordinator::run(&conversations, input, results.take_candidates(policy)).await?;
+    results.add_decisions(judged);
+    Ok(ModelWork { done: Some((results, conversations.slots)), estimate: None, notes })
 }

@@ -11,7 +11,13 @@ use Alphabet::{Alphanumeric, Base64, Capitals, Dotted, Hex, Path, UrlSafe};
 use Length::{AtLeast, Exactly, RandomAtLeast};
 
 /// A kind, its prefixes with a space between them, and what follows a prefix.
-pub(super) struct Format(pub &'static str, pub &'static str, pub Alphabet, pub Length, pub Alarm);
+pub(super) struct TokenFormat(
+    pub &'static str,
+    pub &'static str,
+    pub Alphabet,
+    pub Length,
+    pub Alarm,
+);
 
 #[derive(Clone, Copy)]
 pub(super) enum Alphabet {
@@ -39,66 +45,66 @@ pub(super) enum Length {
 const JWT: &str = "JWT";
 
 #[rustfmt::skip]
-pub(super) const FORMATS: &[Format] = &[
+pub(super) const FORMATS: &[TokenFormat] = &[
     // Code hosts and registries
-    Format("GitHub token", "ghp_ gho_ ghu_ ghr_", Alphanumeric, AtLeast(30), Certain),
-    Format("GitHub token", "ghs_", Dotted, AtLeast(30), Certain),
-    Format("GitHub token", "github_pat_", UrlSafe, RandomAtLeast(36), Certain),
-    Format("GitLab token", "glpat- gldt- glrt- glcbt- glptt- gloas- glagent-", Dotted, AtLeast(20), Certain),
-    Format("Atlassian token", "ATATT3 ATCTT3", UrlSafe, AtLeast(100), Certain),
-    Format("npm token", "npm_", Alphanumeric, AtLeast(36), Certain),
-    Format("PyPI token", "pypi-AgE", UrlSafe, AtLeast(50), Certain),
-    Format("RubyGems key", "rubygems_", Hex, AtLeast(48), Certain),
-    Format("Docker token", "dckr_pat_ dckr_oat_", UrlSafe, AtLeast(24), Certain),
+    TokenFormat("GitHub token", "ghp_ gho_ ghu_ ghr_", Alphanumeric, AtLeast(30), Certain),
+    TokenFormat("GitHub token", "ghs_", Dotted, AtLeast(30), Certain),
+    TokenFormat("GitHub token", "github_pat_", UrlSafe, RandomAtLeast(36), Certain),
+    TokenFormat("GitLab token", "glpat- gldt- glrt- glcbt- glptt- gloas- glagent-", Dotted, AtLeast(20), Certain),
+    TokenFormat("Atlassian token", "ATATT3 ATCTT3", UrlSafe, AtLeast(100), Certain),
+    TokenFormat("npm token", "npm_", Alphanumeric, AtLeast(36), Certain),
+    TokenFormat("PyPI token", "pypi-AgE", UrlSafe, AtLeast(50), Certain),
+    TokenFormat("RubyGems key", "rubygems_", Hex, AtLeast(48), Certain),
+    TokenFormat("Docker token", "dckr_pat_ dckr_oat_", UrlSafe, AtLeast(24), Certain),
     // Clouds
-    Format("AWS access key", "AKIA ASIA", Capitals, Exactly(16), Certain),
-    Format("AWS Bedrock key", "ABSKQmVkcm9ja0FQSUtleS bedrock-api-key-", Base64, AtLeast(60), Certain),
-    Format("Google API key", "AIza", UrlSafe, Exactly(35), Certain),
-    Format("Google OAuth secret", "GOCSPX-", UrlSafe, AtLeast(24), Certain),
-    Format("Google OAuth token", "ya29.", Dotted, AtLeast(30), Certain),
-    Format("Azure key", "AccountKey= SharedAccessKey=", Base64, RandomAtLeast(43), Certain),
-    Format("DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", Hex, AtLeast(64), Certain),
-    Format("Databricks token", "dapi", Hex, Exactly(32), Certain),
-    Format("Supabase key", "sb_secret_ sbp_", UrlSafe, RandomAtLeast(30), Certain),
-    Format("Vault token", "hvs. hvb.", UrlSafe, RandomAtLeast(24), Certain),
-    Format("Doppler token", "dp.pt. dp.st. dp.sa.", Dotted, AtLeast(40), Certain),
-    Format("Pulumi token", "pul-", Hex, Exactly(40), Certain),
-    Format("Tailscale key", "tskey-", UrlSafe, RandomAtLeast(30), Certain),
+    TokenFormat("AWS access key", "AKIA ASIA", Capitals, Exactly(16), Certain),
+    TokenFormat("AWS Bedrock key", "ABSKQmVkcm9ja0FQSUtleS bedrock-api-key-", Base64, AtLeast(60), Certain),
+    TokenFormat("Google API key", "AIza", UrlSafe, Exactly(35), Certain),
+    TokenFormat("Google OAuth secret", "GOCSPX-", UrlSafe, AtLeast(24), Certain),
+    TokenFormat("Google OAuth token", "ya29.", Dotted, AtLeast(30), Certain),
+    TokenFormat("Azure key", "AccountKey= SharedAccessKey=", Base64, RandomAtLeast(43), Certain),
+    TokenFormat("DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", Hex, AtLeast(64), Certain),
+    TokenFormat("Databricks token", "dapi", Hex, Exactly(32), Certain),
+    TokenFormat("Supabase key", "sb_secret_ sbp_", UrlSafe, RandomAtLeast(30), Certain),
+    TokenFormat("Vault token", "hvs. hvb.", UrlSafe, RandomAtLeast(24), Certain),
+    TokenFormat("Doppler token", "dp.pt. dp.st. dp.sa.", Dotted, AtLeast(40), Certain),
+    TokenFormat("Pulumi token", "pul-", Hex, Exactly(40), Certain),
+    TokenFormat("Tailscale key", "tskey-", UrlSafe, RandomAtLeast(30), Certain),
     // Models
-    Format("Anthropic key", "sk-ant-", UrlSafe, AtLeast(32), Certain),
-    Format("OpenAI key", "sk-proj- sk-svcacct- sk-admin-", UrlSafe, AtLeast(32), Certain),
-    Format("OpenRouter key", "sk-or-", UrlSafe, AtLeast(32), Certain),
-    Format("API key", "sk-", UrlSafe, RandomAtLeast(20), Certain),
-    Format("Groq key", "gsk_", Alphanumeric, AtLeast(40), Certain),
-    Format("xAI key", "xai-", Alphanumeric, AtLeast(40), Certain),
-    Format("Hugging Face token", "hf_", Alphanumeric, AtLeast(34), Certain),
-    Format("Perplexity key", "pplx-", Alphanumeric, AtLeast(40), Certain),
-    Format("Replicate token", "r8_", Alphanumeric, Exactly(37), Certain),
-    Format("NVIDIA key", "nvapi-", UrlSafe, AtLeast(60), Certain),
+    TokenFormat("Anthropic key", "sk-ant-", UrlSafe, AtLeast(32), Certain),
+    TokenFormat("OpenAI key", "sk-proj- sk-svcacct- sk-admin-", UrlSafe, AtLeast(32), Certain),
+    TokenFormat("OpenRouter key", "sk-or-", UrlSafe, AtLeast(32), Certain),
+    TokenFormat("API key", "sk-", UrlSafe, RandomAtLeast(20), Certain),
+    TokenFormat("Groq key", "gsk_", Alphanumeric, AtLeast(40), Certain),
+    TokenFormat("xAI key", "xai-", Alphanumeric, AtLeast(40), Certain),
+    TokenFormat("Hugging Face token", "hf_", Alphanumeric, AtLeast(34), Certain),
+    TokenFormat("Perplexity key", "pplx-", Alphanumeric, AtLeast(40), Certain),
+    TokenFormat("Replicate token", "r8_", Alphanumeric, Exactly(37), Certain),
+    TokenFormat("NVIDIA key", "nvapi-", UrlSafe, AtLeast(60), Certain),
     // Payments, messages and other services
-    Format("Stripe key", "sk_live_ rk_live_", Alphanumeric, AtLeast(16), Certain),
-    Format("Stripe test key", "sk_test_ rk_test_", Alphanumeric, AtLeast(16), Silent),
-    Format("webhook secret", "whsec_", Base64, AtLeast(24), Certain),
-    Format("Shopify token", "shpat_ shpca_ shppa_ shpss_", Hex, AtLeast(32), Certain),
-    Format("Square token", "sq0atp- sq0csp-", UrlSafe, AtLeast(22), Certain),
-    Format("SendGrid key", "SG.", Dotted, RandomAtLeast(60), Certain),
-    Format("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", UrlSafe, AtLeast(24), Certain),
-    Format("Slack webhook", "hooks.slack.com/services/ hooks.slack.com/triggers/", Path, AtLeast(40), Certain),
-    Format("Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", Path, AtLeast(60), Certain),
-    Format("Linear key", "lin_api_", Alphanumeric, AtLeast(40), Certain),
-    Format("Notion token", "ntn_", Alphanumeric, AtLeast(40), Certain),
-    Format("Postman key", "PMAK-", UrlSafe, AtLeast(59), Certain),
-    Format("Grafana token", "glsa_", UrlSafe, AtLeast(41), Certain),
-    Format("Sentry token", "sntrys_ sntryu_", Base64, AtLeast(60), Certain),
+    TokenFormat("Stripe key", "sk_live_ rk_live_", Alphanumeric, AtLeast(16), Certain),
+    TokenFormat("Stripe test key", "sk_test_ rk_test_", Alphanumeric, AtLeast(16), Silent),
+    TokenFormat("webhook secret", "whsec_", Base64, AtLeast(24), Certain),
+    TokenFormat("Shopify token", "shpat_ shpca_ shppa_ shpss_", Hex, AtLeast(32), Certain),
+    TokenFormat("Square token", "sq0atp- sq0csp-", UrlSafe, AtLeast(22), Certain),
+    TokenFormat("SendGrid key", "SG.", Dotted, RandomAtLeast(60), Certain),
+    TokenFormat("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", UrlSafe, AtLeast(24), Certain),
+    TokenFormat("Slack webhook", "hooks.slack.com/services/ hooks.slack.com/triggers/", Path, AtLeast(40), Certain),
+    TokenFormat("Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", Path, AtLeast(60), Certain),
+    TokenFormat("Linear key", "lin_api_", Alphanumeric, AtLeast(40), Certain),
+    TokenFormat("Notion token", "ntn_", Alphanumeric, AtLeast(40), Certain),
+    TokenFormat("Postman key", "PMAK-", UrlSafe, AtLeast(59), Certain),
+    TokenFormat("Grafana token", "glsa_", UrlSafe, AtLeast(41), Certain),
+    TokenFormat("Sentry token", "sntrys_ sntryu_", Base64, AtLeast(60), Certain),
     // Keys and tokens of no one issuer
-    Format("age key", "AGE-SECRET-KEY-1", Capitals, AtLeast(58), Certain),
-    Format(JWT, "eyJ", Dotted, AtLeast(30), Likely),
+    TokenFormat("age key", "AGE-SECRET-KEY-1", Capitals, AtLeast(58), Certain),
+    TokenFormat(JWT, "eyJ", Dotted, AtLeast(30), Likely),
     // The first line of a PKCS #8, RSA, EC or OpenSSH key, in Base64 once more
-    Format("private key", "LS0tLS1CRUdJTiBQUklW LS0tLS1CRUdJTiBSU0EgUFJJ LS0tLS1CRUdJTiBFQyBQUklW LS0tLS1CRUdJTiBPUEVOU1NI", Base64, AtLeast(100), Certain),
+    TokenFormat("private key", "LS0tLS1CRUdJTiBQUklW LS0tLS1CRUdJTiBSU0EgUFJJ LS0tLS1CRUdJTiBFQyBQUklW LS0tLS1CRUdJTiBPUEVOU1NI", Base64, AtLeast(100), Certain),
 ];
 
 /// The search for every prefix, and the format that each belongs to.
-static PREFIXES: LazyLock<(AhoCorasick, Vec<&Format>)> = LazyLock::new(|| {
+static PREFIXES: LazyLock<(AhoCorasick, Vec<&TokenFormat>)> = LazyLock::new(|| {
     let each =
         FORMATS.iter().flat_map(|format| format.1.split(' ').map(move |prefix| (prefix, format)));
     let (prefixes, formats): (Vec<_>, Vec<_>) = each.unzip();
@@ -115,7 +121,7 @@ pub(super) fn scan(text: &str, secrets: &mut Vec<Secret>) {
         from = stretch.start;
         while let Some(hit) = prefixes.find(Input::new(text).range(from..stretch.end)) {
             from = hit.end();
-            let &Format(kind, _, alphabet, length, alarm) = formats[hit.pattern()];
+            let &TokenFormat(kind, _, alphabet, length, alarm) = formats[hit.pattern()];
             if !starts_word(text, hit.start()) {
                 continue;
             }

@@ -1,5 +1,7 @@
 //! Files that hold nothing but secrets, told by their path.
 
+use crate::paths::is_program;
+
 const NAMES: &[&str] = &[
     ".dockercfg",
     ".git-credentials",
@@ -31,12 +33,6 @@ const TEMPLATE_WORDS: &[&str] = &[
     "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults",
     "schema",
 ];
-/// `.env.d.ts` is source, and a name must not be able to keep source from review.
-const SOURCE_EXTENSIONS: &[&str] = &[
-    "c", "cc", "cjs", "cpp", "cs", "cts", "dart", "ex", "exs", "go", "h", "html", "java", "js",
-    "jsx", "kt", "lua", "md", "mjs", "mts", "php", "pl", "ps1", "py", "rb", "rs", "scala", "sh",
-    "svelte", "swift", "ts", "tsx", "vue",
-];
 
 /// Whether the path names a `.env` file, a private key or a file of credentials.
 pub fn is_secret_file(path: &str) -> bool {
@@ -44,7 +40,8 @@ pub fn is_secret_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let has_word = |words: &[&str]| name.split(['.', '-', '_']).any(|word| words.contains(&word));
-    if SOURCE_EXTENSIONS.contains(&extension) || has_word(TEMPLATE_WORDS) {
+    // A name must not be able to keep source from review.
+    if is_program(name) || extension == "md" || has_word(TEMPLATE_WORDS) {
         return false;
     }
     let is_env = ["env", "envrc", "flaskenv"].contains(&extension)

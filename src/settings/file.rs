@@ -1,26 +1,8 @@
-//! Reading the files that people write, with errors that point at the line.
-
-use std::borrow::Cow;
-use std::path::Path;
+//! Parsing the files that people write, with errors that point at the line.
 
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result, nearest};
-
-/// UTF-8, or whatever a byte-order mark says.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
-
-/// A file that a person wrote, whatever its line endings. Source code is not read this way: git counts its lines.
-pub fn document(bytes: &[u8]) -> String {
-    decode(bytes).replace("\r\n", "\n").replace('\r', "\n")
-}
-
-pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(|why| Error::file("read", path, why))?;
-    Ok(document(&bytes))
-}
 
 /// `elsewhere` tells where a key that this file must not hold belongs.
 pub(super) fn parse_toml<T: DeserializeOwned>(

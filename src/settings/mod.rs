@@ -1,10 +1,10 @@
 //! What to review and who reviews it. Plain data, and the parsing of the files that hold it.
 
+mod change;
 mod dismissal;
 mod environment;
 mod file;
 mod models;
-mod push;
 mod repository;
 mod reviewer;
 
@@ -13,13 +13,14 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub use dismissal::{DISMISSALS_FILE, Dismissal, Dismissals};
+pub use change::{ChangeSpec, Push};
+pub use dismissal::Dismissal;
+pub(crate) use dismissal::{DISMISSALS_FILE, Dismissals};
 pub use environment::Environment;
-pub use file::{decode, document, read_text};
 pub use models::{ModelFacts, ModelSettings, ThinkingLevel};
-pub use push::Push;
-pub use repository::{REPOSITORY_FILE, RepositorySettings, glob_set};
-pub use reviewer::{REVIEWERS_FOLDER, Reviewer, Scope};
+pub(crate) use repository::{REPOSITORY_FILE, RepositorySettings, glob_set};
+pub(crate) use reviewer::REVIEWERS_FOLDER;
+pub use reviewer::{Reviewer, Scope};
 
 use crate::error::Result;
 
@@ -28,10 +29,7 @@ use crate::error::Result;
 pub struct Options {
     /// Anywhere inside the repository.
     pub cwd: PathBuf,
-    /// What `git diff` takes (`REV`, `A..B`, `A...B`, `REV^!`), or `staged` or `unstaged`.
-    pub diff: String,
-    /// Review what this push sends. `diff` then only names the change.
-    pub push: Option<Push>,
+    pub diff: ChangeSpec,
     /// Review untracked files too.
     pub untracked: bool,
     /// `None` picks them by tier.
@@ -70,7 +68,6 @@ impl Default for Options {
         Self {
             cwd: ".".into(),
             diff: "HEAD~1".into(),
-            push: None,
             untracked: false,
             reviewers: None,
             extra_reviewers: Vec::new(),

@@ -10,8 +10,9 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 use super::Environment;
-use super::file::{parse_toml, read_text};
+use super::file::parse_toml;
 use crate::error::Result;
+use crate::files::read_text;
 
 const DEFAULT_TIMEOUT_MS: u64 = 300_000;
 const LONGEST_TIMEOUT_MS: u64 = 365 * 24 * 3_600_000;

@@ -1,11 +1,12 @@
 //! What to review. This is the repository's to say, so it can pick no endpoint, key or program.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
 use super::FailOn;
 use super::file::parse_toml;
 use crate::error::{Error, Result};
+use crate::paths::glob;
 
 pub const REPOSITORY_FILE: &str = ".swarm-review/config.toml";
 
@@ -43,12 +44,8 @@ pub fn glob_set(patterns: &[String], origin: &str) -> Result<GlobSet> {
             return Err(invalid(format!("`{pattern}` is negated, which is not supported")));
         }
         let pattern = pattern.trim().trim_end_matches('/');
-        let rooted = match pattern.contains('/') {
-            true => pattern.trim_start_matches("./").trim_start_matches('/').to_owned(),
-            false => format!("**/{pattern}"),
-        };
-        for glob in [format!("{rooted}/**"), rooted] {
-            let glob = GlobBuilder::new(&glob).literal_separator(true).build();
+        for ending in ["/**", ""] {
+            let glob = glob(pattern, ending);
             set.add(glob.map_err(|why| invalid(format!("`{pattern}`: {}", why.kind())))?);
         }
     }

@@ -21,6 +21,7 @@ mod providers;
 mod real_server;
 mod secrets;
 mod settings;
+mod structure;
 mod support;
 mod surroundings;
 mod team;

@@ -34,10 +34,10 @@ pub fn definitions(path: &str, text: &str, name: &str) -> Option<Vec<RangeInclus
         if Instant::now() > deadline {
             return None;
         }
-        let steps = steps_up_from(&tree, start);
-        let is_name = |step: &Step| step.child.byte_range() == (start..start + name.len());
-        if steps.first().is_some_and(is_name)
-            && let Some(node) = definition(language, &steps, text)
+        let edges = edges_up_from(&tree, start);
+        let is_name = |edge: &Edge| edge.child.byte_range() == (start..start + name.len());
+        if edges.first().is_some_and(is_name)
+            && let Some(node) = definition(language, &edges, text)
         {
             found.push(lines(&tree, node, text));
         }
@@ -90,13 +90,13 @@ fn whole_words(text: &str, word: &str) -> impl Iterator<Item = usize> {
 }
 
 /// One edge of the syntax tree.
-struct Step<'tree> {
+struct Edge<'tree> {
     parent: Node<'tree>,
     field: Option<&'tree str>,
     child: Node<'tree>,
 }
 
-impl Step<'_> {
+impl Edge<'_> {
     /// Whether a list of a [`Language`] holds this edge.
     fn is_in(&self, patterns: &str) -> bool {
         let mut patterns = patterns.split_ascii_whitespace();
@@ -111,43 +111,43 @@ impl Step<'_> {
 }
 
 /// The edges from the token at `byte` up to the root. None if it lies too deep.
-fn steps_up_from(tree: &Tree, byte: usize) -> Vec<Step<'_>> {
+fn edges_up_from(tree: &Tree, byte: usize) -> Vec<Edge<'_>> {
     let mut cursor = tree.walk();
-    let mut steps = Vec::new();
+    let mut edges = Vec::new();
     let mut parent = cursor.node();
     while cursor.goto_first_child_for_byte(byte).is_some() {
-        if steps.len() == MAX_DEPTH {
+        if edges.len() == MAX_DEPTH {
             return Vec::new();
         }
         let (field, child) = (cursor.field_name(), cursor.node());
-        steps.push(Step { parent, field, child });
+        edges.push(Edge { parent, field, child });
         parent = child;
     }
-    steps.reverse();
-    steps
+    edges.reverse();
+    edges
 }
 
-/// The node that defines the name from which `steps` lead up.
+/// The node that defines the name from which `edges` lead up.
 fn definition<'tree>(
     language: &Language,
-    steps: &[Step<'tree>],
+    edges: &[Edge<'tree>],
     text: &str,
 ) -> Option<Node<'tree>> {
-    let at = steps.iter().position(|step| !step.is_in(language.within))?;
-    let (step, above) = steps.get(at..)?.split_first()?;
-    let node = step.parent;
+    let at = edges.iter().position(|edge| !edge.is_in(language.within))?;
+    let (edge, above) = edges.get(at..)?.split_first()?;
+    let node = edge.parent;
 
     let is_function = |node: Node| {
         let mut functions = language.functions.split_ascii_whitespace();
         functions.any(|kind| kind == node.kind())
     };
-    let function = above.iter().find(|step| is_function(step.parent));
+    let function = above.iter().find(|edge| is_function(edge.parent));
     let value = node.child_by_field_name("value");
-    let names_function = step.is_in(language.bindings) && value.is_some_and(is_function);
+    let names_function = edge.is_in(language.bindings) && value.is_some_and(is_function);
     let sets_field = || {
         let source = |node: Node| text.get(node.byte_range());
-        let name = function.and_then(|step| step.parent.child_by_field_name("name"));
-        let target = source(step.child).unwrap_or_default();
+        let name = function.and_then(|edge| edge.parent.child_by_field_name("name"));
+        let target = source(edge.child).unwrap_or_default();
         matches!(name.and_then(source), Some("__init__" | "constructor" | "initialize"))
             && ["self.", "this.", "@"].iter().any(|own| target.starts_with(own))
     };
@@ -155,8 +155,8 @@ fn definition<'tree>(
     let is_mention =
         node.kind().ends_with("_specifier") && node.child_by_field_name("body").is_none();
 
-    let defines = (step.is_in(language.items) && !is_mention)
-        || (step.is_in(language.variables) && (function.is_none() || sets_field()))
+    let defines = (edge.is_in(language.items) && !is_mention)
+        || (edge.is_in(language.variables) && (function.is_none() || sets_field()))
         || names_function;
     defines.then_some(node)
 }
@@ -183,8 +183,8 @@ fn preamble<'tree>(tree: &'tree Tree, node: Node, text: &str) -> Option<Node<'tr
     if before.ends_with('\n') {
         return None;
     }
-    let steps = steps_up_from(tree, before.len().checked_sub(1)?);
-    let mut nodes = steps.iter().map(|step| step.child);
+    let edges = edges_up_from(tree, before.len().checked_sub(1)?);
+    let mut nodes = edges.iter().map(|edge| edge.child);
     nodes.rfind(|above| {
         let indent = text.get(line_start(*above)..above.start_byte());
         PREAMBLE.contains(&above.kind())

@@ -4,43 +4,38 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::llm::provider::Provider;
-use crate::llm::wire::Wire;
+use crate::llm::providers::Provider;
+use crate::llm::wire::{BEARER, Wire};
 use crate::settings::Environment;
 
-pub(super) fn url(
+/// The user's URL, or else the provider's usual one.
+pub(super) fn base(
     provider: &Provider,
-    model: &str,
-    base_url: Option<&str>,
+    given: Option<&str>,
+    usual: Option<&str>,
     environment: &Environment,
 ) -> Result<Url> {
-    let route = provider.route_for(model);
-    let from_variable = || environment.get(provider.url_variable?);
-    let base = match base_url.or_else(from_variable) {
+    let base = match given.or_else(|| environment.get(provider.url_variable?)) {
         Some(url) => url.to_owned(),
-        None => fill_in(provider, route.url, environment)?,
+        None => fill_in(provider.name, usual, environment)?,
     };
     let url = Url::parse(&base).ok();
-    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or_else(|| {
+    url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
         Error::new(
             format!("the base URL of `{}` is not an HTTP URL", provider.name),
             "Write it in full, such as `--base-url http://localhost:8080/v1`.",
         )
-    })?;
-    route.wire.locate(&mut url, model);
-    Ok(url)
+    })
 }
 
 /// A provider's URL with its `{VARIABLE}`s filled in.
-fn fill_in(provider: &Provider, template: &str, environment: &Environment) -> Result<String> {
-    let name = provider.name;
-    if template.is_empty() {
+fn fill_in(name: &str, template: Option<&str>, environment: &Environment) -> Result<String> {
+    let Some(template) = template else {
         return Err(Error::new(
             format!("the provider `{name}` has no URL"),
             "Add `--base-url URL`, such as http://localhost:8080/v1.",
         ));
-    }
+    };
     let pieces = template.split(['{', '}']).enumerate();
     pieces
         .map(|(i, piece)| match i % 2 {
@@ -81,7 +76,7 @@ pub(super) fn headers(
     };
     let (name, scheme) = match provider.key_header {
         Some(header) => header,
-        None if variable.ends_with("_TOKEN") => ("authorization", "Bearer "),
+        None if variable.ends_with("_TOKEN") => BEARER,
         None => wire.key_header(),
     };
     let value = HeaderValue::from_str(&format!("{scheme}{key}")).ok();

@@ -1,26 +1,23 @@
 //! Sending a request over HTTP.
 
 mod address;
-mod client;
 mod stream;
 
-use std::error::Error as _;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Response, Url};
 
-pub use client::client_builder;
-pub(super) use stream::Watch;
+pub(super) use stream::ReplyReader;
 
 use super::call::Role;
-use super::choice::Choice;
 use super::fault::{Fault, FaultKind, seconds};
-use super::reply::Reply;
-use super::wire::{Request, Wire};
+use super::providers::choice::Choice;
+use super::wire::{self, ModelRequest, Wire};
 use crate::error::{Error, Result};
-use crate::settings::Environment;
+use crate::http::{client_builder, root_cause};
+use crate::settings::{Environment, ModelSettings};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
@@ -34,11 +31,17 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(choice: &Choice, base_url: Option<&str>, environment: &Environment) -> Result<Self> {
-        let Choice { provider, model, is_main_provider } = choice;
-        let wire = provider.route_for(model).wire;
-        let url =
-            address::url(provider, model, base_url.filter(|_| *is_main_provider), environment)?;
+    pub fn new(
+        choice: &Choice,
+        settings: &ModelSettings,
+        environment: &Environment,
+    ) -> Result<Self> {
+        let Choice { provider, model, is_main_provider, .. } = choice;
+        let (wire, usual_url) = provider.wire_and_url(model);
+        let wire = wire::named(wire);
+        let base_url = settings.base_url.as_deref().filter(|_| *is_main_provider);
+        let mut url = address::base(provider, base_url, usual_url, environment)?;
+        wire.locate(&mut url, model);
         // Servers that need no key share one variable, which is meant for the main one.
         let key = provider.key(environment).filter(|_| *is_main_provider || provider.needs_key());
         let tls_proxy = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]
@@ -63,20 +66,19 @@ impl Endpoint {
         self.headers.as_ref().map(drop).map_err(Error::clone)
     }
 
-    /// Reads what comes into `reply`, which says whether it is whole.
+    /// Reads what comes into the reader's reply, which says whether it is whole.
     pub async fn send(
         &self,
         role: &Role,
-        request: &Request<'_>,
-        watch: &Watch<'_>,
-        reply: &mut Reply,
+        request: &ModelRequest<'_>,
+        reader: ReplyReader<'_>,
     ) -> Result<(), Fault> {
-        let response = watch.before_start(self.post(role, request)).await?;
-        let response = response.inspect_err(|_| reply.turned_down = true)?;
-        stream::read(response, self.wire, watch, reply).await
+        let response = reader.before_start(self.post(role, request)).await?;
+        let response = response.inspect_err(|_| reader.reply.turned_down = true)?;
+        reader.read(response).await
     }
 
-    async fn post(&self, role: &Role, request: &Request<'_>) -> Result<Response, Fault> {
+    async fn post(&self, role: &Role, request: &ModelRequest<'_>) -> Result<Response, Fault> {
         let response = self
             .client()?
             .post(self.url.clone())
@@ -115,8 +117,7 @@ impl From<reqwest::Error> for Fault {
         // The rest of the URL may hold a credential.
         let host = error.url().map(|url| url.origin().ascii_serialization() + ": ");
         let error = error.without_url();
-        let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
-        let why = root.map_or_else(|| error.to_string(), ToString::to_string);
+        let why = root_cause(&error);
         let kind = if why.contains("certificate") {
             FaultKind::Certificate
         } else if error.is_connect() || error.is_builder() {

@@ -18,58 +18,108 @@ use crate::llm::wire::Wire;
 const MAX_EVENT_BYTES: usize = 2 * MAX_TEXT_BYTES;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// How long to wait for a reply, and whom to tell when it begins.
-pub(in crate::llm) struct Watch<'a> {
+pub(in crate::llm) struct ReplyReader<'a> {
+    pub wire: &'static dyn Wire,
+    pub reply: &'a mut Reply,
     /// When to give up on a model that has not begun to answer.
     pub start_by: Instant,
     /// The longest gap between events once tokens flow.
     pub stall: Duration,
-    pub answering: &'a (dyn Fn() + Sync),
+    pub on_answering: &'a (dyn Fn() + Sync),
 }
 
-impl Watch<'_> {
+impl ReplyReader<'_> {
     pub(super) async fn before_start<T>(&self, work: impl Future<Output = T>) -> Result<T, Fault> {
-        let done = timeout_at(self.start_by, work).await;
-        done.map_err(|_| FaultKind::TimedOut.into())
+        timeout_at(self.start_by, work).await.map_err(|_| FaultKind::TimedOut.into())
     }
 
-    async fn next_event<T>(
-        &self,
-        reply: &Reply,
-        event: impl Future<Output = T>,
-    ) -> Result<T, Fault> {
-        if reply.is_flowing() {
+    async fn next_event<T>(&self, event: impl Future<Output = T>) -> Result<T, Fault> {
+        if self.reply.is_flowing() {
             let next = timeout_at(Instant::now() + self.stall, event).await;
             next.map_err(|_| FaultKind::Passing.saying("the reply stalled"))
-        } else if reply.begun {
+        } else if self.reply.begun {
             Ok(event.await)
         } else {
             self.before_start(event).await
         }
     }
-}
 
-pub(super) async fn read(
-    mut response: Response,
-    wire: &dyn Wire,
-    watch: &Watch<'_>,
-    reply: &mut Reply,
-) -> Result<(), Fault> {
-    let start = watch.before_start(first_bytes(&mut response)).await??;
-    match start.first() {
-        // Some servers ignore `stream`, and some send an error as plain JSON with HTTP 200.
-        Some(b'{' | b'[') => {
-            let body = read_up_to(MAX_EVENT_BYTES, start, response).await;
-            if body.len() > MAX_EVENT_BYTES {
-                return Err(FaultKind::Endless.into());
+    pub(super) async fn read(mut self, mut response: Response) -> Result<(), Fault> {
+        let start = self.before_start(first_bytes(&mut response)).await??;
+        match start.first() {
+            // Some servers ignore `stream`, and some send an error as plain JSON with HTTP 200.
+            Some(b'{' | b'[') => {
+                let body = read_up_to(MAX_EVENT_BYTES, start, response).await;
+                if body.len() > MAX_EVENT_BYTES {
+                    return Err(FaultKind::Endless.into());
+                }
+                self.read_frame(&body)
             }
-            read_frame(&body, wire, watch, reply)
+            Some(b'<') => {
+                self.reply.turned_down = true;
+                Err(FaultKind::UnknownModel.saying("its URL gives a web page"))
+            }
+            _ => self.read_events(start, response).await,
         }
-        Some(b'<') => {
-            reply.turned_down = true;
-            Err(FaultKind::UnknownModel.saying("its URL gives a web page"))
+    }
+
+    async fn read_events(mut self, start: Vec<u8>, response: Response) -> Result<(), Fault> {
+        let since_last_event = AtomicUsize::new(0);
+        let chunks = response.bytes_stream().map(|chunk| {
+            let chunk = chunk?;
+            if since_last_event.fetch_add(chunk.len(), Relaxed) > MAX_EVENT_BYTES {
+                return Err(Fault::from(FaultKind::Endless));
+            }
+            Ok(chunk.to_vec())
+        });
+        // A blank line ends a last event that the server left open.
+        let end = stream::iter([Ok(b"\n\n".to_vec())]);
+        let mut events = pin!(stream::iter([Ok(start)]).chain(chunks).chain(end).eventsource());
+        while !self.reply.closed {
+            let fault = match self.next_event(events.next()).await {
+                Ok(None) => break,
+                Ok(Some(Ok(event))) => {
+                    since_last_event.store(0, Relaxed);
+                    self.read_frame(&event.data)?;
+                    continue;
+                }
+                Err(fault) | Ok(Some(Err(EventStreamError::Transport(fault)))) => fault,
+                Ok(Some(Err(_))) => FaultKind::Passing.saying("the reply is not an event stream"),
+            };
+            // After the model's last word, only the token counts are lost.
+            return self.reply.stop.as_ref().map(drop).ok_or(fault);
         }
-        _ => read_events(start, response, wire, watch, reply).await,
+        Ok(())
+    }
+
+    fn read_frame(&mut self, data: &str) -> Result<(), Fault> {
+        let frames = match data.trim() {
+            "" => return Ok(()),
+            "[DONE]" => {
+                self.reply.closed = true;
+                return Ok(());
+            }
+            // Skipping a frame could leave a hole in a reply that still parses.
+            data => match serde_json::from_str(data) {
+                Ok(Value::Array(frames)) => frames,
+                Ok(frame) => vec![frame],
+                Err(_) => {
+                    return Err(FaultKind::Passing.saying("the reply broke off or is garbled"));
+                }
+            },
+        };
+        let had_begun = self.reply.begun;
+        for frame in &frames {
+            match &frame["error"] {
+                Value::Null => self.wire.read(frame, self.reply),
+                error => Err(Fault::in_stream(error)),
+            }
+            .inspect_err(|_| self.reply.turned_down = !self.reply.begun)?;
+        }
+        if self.reply.begun && !had_begun {
+            (self.on_answering)();
+        }
+        self.reply.check_size()
     }
 }
 
@@ -88,71 +138,6 @@ async fn first_bytes(response: &mut Response) -> Result<Vec<u8>, Fault> {
         start = text.to_vec();
     }
     Ok(start)
-}
-
-async fn read_events(
-    start: Vec<u8>,
-    response: Response,
-    wire: &dyn Wire,
-    watch: &Watch<'_>,
-    reply: &mut Reply,
-) -> Result<(), Fault> {
-    let since_last_event = AtomicUsize::new(0);
-    let chunks = response.bytes_stream().map(|chunk| {
-        let chunk = chunk?;
-        if since_last_event.fetch_add(chunk.len(), Relaxed) > MAX_EVENT_BYTES {
-            return Err(Fault::from(FaultKind::Endless));
-        }
-        Ok(chunk.to_vec())
-    });
-    // A blank line ends a last event that the server left open.
-    let end = stream::iter([Ok(b"\n\n".to_vec())]);
-    let mut events = pin!(stream::iter([Ok(start)]).chain(chunks).chain(end).eventsource());
-    while !reply.closed {
-        let fault = match watch.next_event(reply, events.next()).await {
-            Ok(None) => break,
-            Ok(Some(Ok(event))) => {
-                since_last_event.store(0, Relaxed);
-                read_frame(&event.data, wire, watch, reply)?;
-                continue;
-            }
-            Err(fault) | Ok(Some(Err(EventStreamError::Transport(fault)))) => fault,
-            Ok(Some(Err(_))) => FaultKind::Passing.saying("the reply is not an event stream"),
-        };
-        // After the model's last word, only the token counts are lost.
-        return reply.stop.as_ref().map(drop).ok_or(fault);
-    }
-    Ok(())
-}
-
-fn read_frame(data: &str, wire: &dyn Wire, watch: &Watch, reply: &mut Reply) -> Result<(), Fault> {
-    let frames = match data.trim() {
-        "" => return Ok(()),
-        "[DONE]" => {
-            reply.closed = true;
-            return Ok(());
-        }
-        // Skipping a frame could leave a hole in a reply that still parses.
-        data => match serde_json::from_str(data) {
-            Ok(Value::Array(frames)) => frames,
-            Ok(frame) => vec![frame],
-            Err(_) => {
-                return Err(FaultKind::Passing.saying("the reply broke off or is garbled"));
-            }
-        },
-    };
-    let had_begun = reply.begun;
-    for frame in &frames {
-        match &frame["error"] {
-            Value::Null => wire.read(frame, reply),
-            error => Err(Fault::in_stream(error)),
-        }
-        .inspect_err(|_| reply.turned_down = !reply.begun)?;
-    }
-    if reply.begun && !had_begun {
-        (watch.answering)();
-    }
-    reply.check_size()
 }
 
 /// As much of the body as arrives, stopping once it is over `limit`.

@@ -3,7 +3,7 @@
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{Request, Wire, append, count, effort, items, text, thinking_budget};
+use super::{ModelRequest, Wire, append, count, effort, items, text, thinking_budget};
 use crate::llm::fault::Fault;
 use crate::llm::parameters::Parameter;
 use crate::llm::reply::{Reply, Stop};
@@ -33,16 +33,15 @@ impl Wire for Anthropic {
         &[("anthropic-version", "2023-06-01")]
     }
 
-    fn body(&self, request: &Request) -> Value {
-        let opening = request.opening("text", "cache_control", json!({"type": "ephemeral"}));
+    fn body(&self, request: &ModelRequest) -> Value {
         let cap = match request.may(Parameter::Cap) {
-            true => request.room.unwrap_or(USUAL_CAP),
+            true => request.cap.unwrap_or(USUAL_CAP),
             false => SAFE_CAP,
         };
         let mut body = json!({
             "model": request.model,
             "system": request.prompt.system,
-            "messages": request.messages(opening),
+            "messages": request.messages("text", "cache_control", json!({"type": "ephemeral"})),
             "max_tokens": cap,
             "stream": true,
         });

@@ -3,10 +3,10 @@
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{Request, SCHEMA_NAME, Wire, append, count, effort, items, text};
+use super::{ModelRequest, SCHEMA_NAME, Wire, append, count, effort, items, text};
 use crate::llm::fault::Fault;
 use crate::llm::parameters::Parameter;
-use crate::llm::provider::Thinking;
+use crate::llm::providers::ThinkingSwitch;
 use crate::llm::reply::{Counts, Reply, Stop};
 use crate::settings::ThinkingLevel;
 
@@ -17,11 +17,9 @@ impl Wire for ChatCompletions {
         append(url, "/chat/completions");
     }
 
-    fn body(&self, request: &Request) -> Value {
-        let opening = request.opening("text", "cache_control", json!({"type": "ephemeral"}));
-        let mut messages = request.messages(opening);
-        let system = json!({"role": "system", "content": request.prompt.system});
-        messages.insert(0, system);
+    fn body(&self, request: &ModelRequest) -> Value {
+        let mut messages = request.messages("text", "cache_control", json!({"type": "ephemeral"}));
+        messages.insert(0, json!({"role": "system", "content": request.prompt.system}));
         let mut body = json!({"model": request.model, "messages": messages, "stream": true});
         if request.may(Parameter::StreamUsage) {
             body["stream_options"] = json!({"include_usage": true});
@@ -33,13 +31,13 @@ impl Wire for ChatCompletions {
         } else if request.may(Parameter::JsonMode) {
             body["response_format"] = json!({"type": "json_object"});
         }
-        match request.cap() {
+        match request.cap_to_send() {
             Some(cap) if request.may(Parameter::MaxTokens) => body["max_tokens"] = cap.into(),
             Some(cap) => body["max_completion_tokens"] = cap.into(),
             None => {}
         }
         if let Some(level) = request.thinking() {
-            set_thinking(&mut body, request.provider.thinking, level);
+            set_thinking(&mut body, request.thinking_switch, level);
         }
         body
     }
@@ -84,27 +82,24 @@ impl Wire for ChatCompletions {
     }
 }
 
-fn set_thinking(body: &mut Value, style: Thinking, level: ThinkingLevel) {
+fn set_thinking(body: &mut Value, style: ThinkingSwitch, level: ThinkingLevel) {
     let on = level != ThinkingLevel::Off;
     let switch = json!({"type": if on { "enabled" } else { "disabled" }});
     match style {
-        Thinking::Effort => body["reasoning_effort"] = effort(level).into(),
-        Thinking::NestedEffort => body["reasoning"] = json!({"effort": effort(level)}),
-        Thinking::Enabled => body["reasoning"] = json!({"enabled": on}),
-        Thinking::Flag => body["enable_thinking"] = on.into(),
-        Thinking::TemplateFlag => body["chat_template_kwargs"] = json!({"enable_thinking": on}),
-        Thinking::Type => body["thinking"] = switch,
-        Thinking::TypeAndEffort => {
+        ThinkingSwitch::Effort => body["reasoning_effort"] = effort(level).into(),
+        ThinkingSwitch::NestedEffort => body["reasoning"] = json!({"effort": effort(level)}),
+        ThinkingSwitch::Enabled => body["reasoning"] = json!({"enabled": on}),
+        ThinkingSwitch::Flag => body["enable_thinking"] = on.into(),
+        ThinkingSwitch::TemplateFlag => {
+            body["chat_template_kwargs"] = json!({"enable_thinking": on})
+        }
+        ThinkingSwitch::Type => body["thinking"] = switch,
+        ThinkingSwitch::TypeAndEffort => {
             body["thinking"] = switch;
             // DeepSeek has no level between these two.
-            match level {
-                ThinkingLevel::Off => {}
-                ThinkingLevel::Minimal | ThinkingLevel::Low => {
-                    body["reasoning_effort"] = "low".into();
-                }
-                ThinkingLevel::Medium | ThinkingLevel::High => {
-                    body["reasoning_effort"] = "high".into();
-                }
+            let is_low = matches!(level, ThinkingLevel::Minimal | ThinkingLevel::Low);
+            if on {
+                body["reasoning_effort"] = if is_low { "low" } else { "high" }.into();
             }
         }
     }

@@ -3,7 +3,7 @@
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{Request, Wire, append, count, items, text, thinking_budget};
+use super::{ModelRequest, Wire, append, count, effort, items, text, thinking_budget};
 use crate::llm::fault::Fault;
 use crate::llm::parameters::Parameter;
 use crate::llm::reply::{Counts, Reply, Stop};
@@ -22,10 +22,10 @@ impl Wire for Gemini {
         ("x-goog-api-key", "")
     }
 
-    fn body(&self, request: &Request) -> Value {
+    fn body(&self, request: &ModelRequest) -> Value {
         let prompt = request.prompt;
         let content = |role, text: &str| json!({"role": role, "parts": [{"text": text}]});
-        let mut contents = vec![content("user", &prompt.opening())];
+        let mut contents = vec![content("user", &prompt.first_turn())];
         for turn in prompt.later_turns() {
             let role = if turn.by_model { "model" } else { "user" };
             contents.push(content(role, turn.text));
@@ -38,7 +38,7 @@ impl Wire for Gemini {
         if request.may(Parameter::Schema) {
             config["responseJsonSchema"] = prompt.schema.clone();
         }
-        if let Some(cap) = request.cap() {
+        if let Some(cap) = request.cap_to_send() {
             config["maxOutputTokens"] = cap.into();
         }
         if let Some(level) = request.thinking() {
@@ -90,9 +90,7 @@ fn thinking(model: &str, level: ThinkingLevel) -> Value {
     let mut config = match level {
         _ if model.contains("gemini-2") => json!({"thinkingBudget": thinking_budget(level)}),
         ThinkingLevel::Off | ThinkingLevel::Minimal => json!({"thinkingLevel": "MINIMAL"}),
-        ThinkingLevel::Low => json!({"thinkingLevel": "LOW"}),
-        ThinkingLevel::Medium => json!({"thinkingLevel": "MEDIUM"}),
-        ThinkingLevel::High => json!({"thinkingLevel": "HIGH"}),
+        _ => json!({"thinkingLevel": effort(level).to_uppercase()}),
     };
     // Without its thoughts the stream is silent until the answer, and siblings wait that long.
     if level != ThinkingLevel::Off {

@@ -5,22 +5,27 @@ mod chat;
 mod gemini;
 mod responses;
 
-pub(super) use anthropic::Anthropic;
-pub(super) use chat::ChatCompletions;
-pub(super) use gemini::Gemini;
-pub(super) use responses::Responses;
-
 use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::call::Prompt;
 use super::fault::Fault;
 use super::parameters::{Parameter, Parameters};
-use super::provider::Provider;
+use super::providers::{ThinkingSwitch, WireName};
 use super::reply::Reply;
 use crate::settings::ThinkingLevel;
 
 const SCHEMA_NAME: &str = "reply";
+pub(super) const BEARER: (&str, &str) = ("authorization", "Bearer ");
+
+pub(super) fn named(name: WireName) -> &'static dyn Wire {
+    match name {
+        WireName::Anthropic => &anthropic::Anthropic,
+        WireName::Chat => &chat::ChatCompletions,
+        WireName::Gemini => &gemini::Gemini,
+        WireName::Responses => &responses::Responses,
+    }
+}
 
 pub(super) trait Wire: Sync {
     /// Turns a base URL into the one to post to.
@@ -28,37 +33,37 @@ pub(super) trait Wire: Sync {
 
     /// The header that takes the key, and what precedes the key in it.
     fn key_header(&self) -> (&'static str, &'static str) {
-        ("authorization", "Bearer ")
+        BEARER
     }
 
     fn headers(&self) -> &'static [(&'static str, &'static str)] {
         &[]
     }
 
-    fn body(&self, request: &Request) -> Value;
+    fn body(&self, request: &ModelRequest) -> Value;
 
     /// Takes one event of a stream, or a whole reply that was not streamed.
     fn read(&self, frame: &Value, reply: &mut Reply) -> Result<(), Fault>;
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
-    pub provider: &'a Provider,
+pub(super) struct ModelRequest<'a> {
     pub model: &'a str,
     pub prompt: &'a Prompt,
     pub level: ThinkingLevel,
+    pub thinking_switch: ThinkingSwitch,
     /// Output tokens. `None` leaves it to the server.
-    pub room: Option<u64>,
+    pub cap: Option<u64>,
     pub parameters: Parameters,
 }
 
-impl Request<'_> {
+impl ModelRequest<'_> {
     fn may(&self, parameter: Parameter) -> bool {
         self.parameters.has(parameter)
     }
 
-    fn cap(&self) -> Option<u64> {
-        self.room.filter(|_| self.may(Parameter::Cap))
+    fn cap_to_send(&self) -> Option<u64> {
+        self.cap.filter(|_| self.may(Parameter::Cap))
     }
 
     /// The nearest level that the model takes, if it takes any.
@@ -72,30 +77,24 @@ impl Request<'_> {
         self.may(Parameter::Thinking).then_some(level)
     }
 
-    /// The first user turn's content. Where the prefix is to be marked, it is two parts of this
-    /// type, and the first has `mark` under the name `field`.
-    fn opening(&self, part_type: &str, field: &str, mark: Value) -> Value {
-        if !self.marks_prefix() {
-            return self.prompt.opening().into();
-        }
-        let shared = json!({"type": part_type, "text": self.prompt.shared, field: mark});
-        match self.prompt.brief() {
-            brief if brief.trim().is_empty() => json!([shared]),
-            brief => json!([shared, {"type": part_type, "text": brief}]),
-        }
-    }
-
     fn marks_prefix(&self) -> bool {
         self.may(Parameter::CacheMarks) && !self.prompt.shared.trim().is_empty()
     }
 
-    /// The conversation as `role` and `content` pairs.
-    fn messages(&self, opening: Value) -> Vec<Value> {
+    /// The conversation as `role` and `content` pairs. Where the prefix is to be marked, the first
+    /// turn is two parts of this type, and the first part has `mark` under the name `field`.
+    fn messages(&self, part_type: &str, field: &str, mark: Value) -> Vec<Value> {
+        let shared = || json!({"type": part_type, "text": self.prompt.shared, field: mark});
+        let first_turn = match self.prompt.after_shared() {
+            _ if !self.marks_prefix() => self.prompt.first_turn().into(),
+            rest if rest.trim().is_empty() => json!([shared()]),
+            rest => json!([shared(), {"type": part_type, "text": rest}]),
+        };
         let later = self.prompt.later_turns().map(|turn| {
             let role = if turn.by_model { "assistant" } else { "user" };
             json!({"role": role, "content": turn.text})
         });
-        let first = json!({"role": "user", "content": opening});
+        let first = json!({"role": "user", "content": first_turn});
         [first].into_iter().chain(later).collect()
     }
 }

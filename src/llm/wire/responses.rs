@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{Request, SCHEMA_NAME, Wire, append, count, effort, items, text};
+use super::{ModelRequest, SCHEMA_NAME, Wire, append, count, effort, items, text};
 use crate::llm::fault::Fault;
 use crate::llm::parameters::Parameter;
 use crate::llm::reply::{Counts, Reply, Stop};
@@ -22,11 +22,10 @@ impl Wire for Responses {
         append(url, "/responses");
     }
 
-    fn body(&self, request: &Request) -> Value {
+    fn body(&self, request: &ModelRequest) -> Value {
         let prompt = request.prompt;
         let explicit = json!({"mode": "explicit"});
-        let opening = request.opening("input_text", "prompt_cache_breakpoint", explicit.clone());
-        let mut input = request.messages(opening);
+        let mut input = request.messages("input_text", "prompt_cache_breakpoint", explicit.clone());
         // Optional at OpenAI, but llama.cpp needs it.
         for item in &mut input {
             item["type"] = "message".into();
@@ -50,7 +49,7 @@ impl Wire for Responses {
         } else if request.may(Parameter::JsonMode) {
             body["text"]["format"] = json!({"type": "json_object"});
         }
-        if let Some(cap) = request.cap() {
+        if let Some(cap) = request.cap_to_send() {
             body["max_output_tokens"] = cap.into();
         }
         if let Some(level) = request.thinking() {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::render::plain::{one_line, verbatim, visible};
+use crate::text::{one_line, verbatim, visible};
 
 /// GitHub's parser stops counting backticks at 80, so no longer run could be fenced in.
 const MAX_BACKTICKS: usize = 64;
@@ -45,7 +45,7 @@ pub(crate) fn prose(text: &str) -> String {
 /// One line, in which only `code` keeps its meaning.
 pub(crate) fn inline(text: &str) -> String {
     let text = one_line(text);
-    let mut line = Line::default();
+    let mut line = LineWriter::default();
     let mut rest = text.as_str();
     while let Some((before, span, after)) = split_at_code_span(rest) {
         line.words(before);
@@ -94,12 +94,12 @@ fn split_at_code_span(text: &str) -> Option<(&str, &str, &str)> {
 
 /// Holds code back until text follows, because the backticks of two adjacent spans would run together.
 #[derive(Default)]
-struct Line {
+struct LineWriter {
     written: String,
     code: String,
 }
 
-impl Line {
+impl LineWriter {
     fn words(&mut self, text: &str) {
         for word in text.split_inclusive(' ') {
             if !LIVE_WORD.is_match(word) {

@@ -4,15 +4,12 @@ mod escape;
 
 pub(crate) use escape::{code, fenced, inline, prose};
 
-use super::plain::{verbatim, without_commands};
 use super::sections::sections;
 use super::wording;
 use crate::finding::{Finding, Patch, Severity};
+use crate::paths::{extension, is_source};
 use crate::report::{Report, Verdict};
-
-/// Extensions that may name a fence's language. Others could be `mermaid`, `math` or `suggestion`.
-const HIGHLIGHTED: &str = "c cc cpp cs css dart go h hpp html java js json jsx kt lua mjs php proto \
-                           py rb rs scala sh sql swift tf toml ts tsx vue xml yaml yml zig";
+use crate::text::{counted, verbatim, without_commands};
 
 /// How much is shown of a warning or a critical.
 pub(crate) enum Detail<'a> {
@@ -50,7 +47,7 @@ pub(crate) fn render_with<'a>(report: &Report, detail: impl Fn(&Finding) -> Deta
         blocks.extend(finding.patch.as_ref().map(|patch| diff(finding, patch)));
     }
     if !suggestions.is_empty() {
-        let title = wording::counted(suggestions.len(), "suggestion");
+        let title = counted(suggestions.len(), "suggestion");
         let items = suggestions.iter().map(|each| suggestion(each, has_history));
         blocks.push(folded(&title, &list(items)));
     }
@@ -135,9 +132,9 @@ fn quoted_code(finding: &Finding) -> String {
         return String::new();
     }
     let lines: Vec<String> = lines.into_iter().map(clipped).collect();
-    let extension = finding.file.rsplit('.').next();
-    let language = HIGHLIGHTED.split(' ').find(|each| Some(*each) == extension);
-    fenced(&textwrap::dedent(&lines.join("\n")), language.unwrap_or(""))
+    // Any other word could be `mermaid`, `math` or `suggestion`.
+    let language = Some(extension(&finding.file)).filter(|it| is_source(&format!(".{it}")));
+    fenced(&textwrap::dedent(&lines.join("\n")), &language.unwrap_or_default())
 }
 
 /// One minified line would use up a comment's whole size limit.

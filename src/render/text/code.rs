@@ -5,8 +5,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::page::{DIM, PLAIN, Page};
 use crate::finding::{Finding, Patch};
-use crate::render::plain::verbatim;
 use crate::render::wording;
+use crate::text::verbatim;
 
 const TAB_WIDTH: usize = 4;
 /// A line that matters goes on for this many rows before it is clipped. Any other gets one.

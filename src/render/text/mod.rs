@@ -5,11 +5,11 @@ mod page;
 
 use owo_colors::Style;
 
-use super::plain::{one_line, verbatim};
 use super::sections::sections;
 use super::{Terminal, wording};
 use crate::finding::{Finding, Severity};
 use crate::report::{Report, Verdict};
+use crate::text::{one_line, verbatim};
 use code::Frame;
 use page::{BOLD, DIM, PLAIN, Page};
 

@@ -4,7 +4,7 @@ use owo_colors::Style;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use crate::render::Terminal;
-use crate::render::plain::{visible, without_commands};
+use crate::text::{visible, without_commands};
 
 const MIN_WIDTH: usize = 40;
 /// Longer lines of prose are hard to read. Code may use the whole terminal.

@@ -1,10 +1,10 @@
 use super::{assert_left_alone, mask, random, random_from};
-use crate::secrets::formats::{FORMATS, Format, Length};
+use crate::secrets::formats::{FORMATS, Length, TokenFormat};
 use crate::secrets::{Alarm, Credential, find, has_placeholder};
 
 #[test]
 fn every_format_is_masked_and_found() {
-    for &Format(kind, prefixes, alphabet, length, alarm) in FORMATS {
+    for &TokenFormat(kind, prefixes, alphabet, length, alarm) in FORMATS {
         let (Length::Exactly(length) | Length::AtLeast(length) | Length::RandomAtLeast(length)) =
             length;
         let body = random_from(2, length, |c| alphabet.has(c) && c.is_ascii_alphanumeric());

@@ -1,0 +1,44 @@
+//! Credentials on added lines.
+
+use super::file::{ALLOW, CheckedFile};
+use crate::finding::{Finding, Severity};
+use crate::paths::{is_prose, is_test};
+use crate::secrets::{self, Credential};
+
+/// The credentials on added lines, each with its value.
+pub(super) fn added<'a>(file: &CheckedFile<'a>) -> impl Iterator<Item = (Credential, &'a str)> {
+    let path = file.path();
+    // Tests and docs are full of made-up passwords, but an issuer's format is real anywhere.
+    let trusts_guesses = !is_test(path) && !is_prose(path) || secrets::is_secret_file(path);
+    let found = secrets::find_values(file.text).into_iter();
+    found.filter(move |(found, _)| {
+        (found.certain || trusts_guesses)
+            && (found.line..=found.end_line).any(|number| file.is_added(number))
+    })
+}
+
+pub(super) fn check(file: &CheckedFile) -> Vec<Finding> {
+    let mut added: Vec<_> = added(file).map(|(found, _)| found).collect();
+    added.dedup();
+    let finding = |found: Credential| {
+        let words = [
+            &format!("Hard-coded credential: {}", found.kind),
+            "Anyone who can read the repository or its history can use it.",
+            &format!(
+                "Revoke it, take it out of the commits, and read it from the environment or a secret store. If it is a dummy, add `{ALLOW}` in a comment on its line."
+            ),
+        ];
+        Finding {
+            end_line: Some(found.end_line),
+            ..file.finding(found.line, severity_of(&found), "security", words)
+        }
+    };
+    added.into_iter().map(finding).collect()
+}
+
+pub(super) fn severity_of(credential: &Credential) -> Severity {
+    match credential.certain {
+        true => Severity::Critical,
+        false => Severity::Warning,
+    }
+}

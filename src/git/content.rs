@@ -1,0 +1,93 @@
+//! What a file holds, and whether that is text.
+
+use std::borrow::Cow;
+
+use git2::Oid;
+
+use super::repo::Repo;
+use crate::text::decode;
+
+/// A larger file is never loaded.
+pub const LARGEST_FILE: usize = 64 << 20;
+
+pub enum Content {
+    Bytes(Vec<u8>),
+    TooLarge { size: usize },
+}
+
+impl Repo {
+    /// It is loaded if it has at most `limit` bytes.
+    pub fn content(&self, id: Oid, limit: usize) -> Result<Content, git2::Error> {
+        self.with(|repository| {
+            let objects = repository.odb()?;
+            Ok(match objects.read_header(id)? {
+                (size, _) if size > limit => Content::TooLarge { size },
+                _ => Content::Bytes(objects.read(id)?.data().to_vec()),
+            })
+        })
+    }
+
+    /// `None` if the blob is missing or too large.
+    pub fn bytes(&self, id: Oid) -> Option<Vec<u8>> {
+        match self.content(id, LARGEST_FILE) {
+            Ok(Content::Bytes(bytes)) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// The same as text, not masked.
+    pub fn raw_text(&self, id: Oid) -> Option<String> {
+        self.bytes(id).map(|bytes| decode(&bytes).into_owned())
+    }
+}
+
+impl Content {
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::TooLarge { size } => *size,
+        }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::TooLarge { .. } => &[],
+        }
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        decode(self.bytes())
+    }
+
+    /// Raw bytes, so that an edit between two Latin-1 letters shows. UTF-16 has no lines until it is decoded.
+    pub fn comparable(&self) -> Cow<'_, [u8]> {
+        match self.is_utf16() {
+            true => self.text().into_owned().into_bytes().into(),
+            false => self.bytes().into(),
+        }
+    }
+
+    /// git's own test, except that UTF-16 with a byte-order mark is text.
+    pub fn is_binary(&self) -> bool {
+        let Self::Bytes(bytes) = self else { return true };
+        !self.is_utf16() && bytes[..bytes.len().min(8_000)].contains(&0)
+    }
+
+    /// Source with a stray NUL byte can still be read. This cannot, nor can what only claims to be UTF-16.
+    pub fn is_garbled(&self) -> bool {
+        let Self::Bytes(bytes) = self else { return true };
+        if self.is_utf16() {
+            let mut runs = bytes.split(|byte| !(b' '..=b'~').contains(byte));
+            return bytes.len() > 2 && !bytes.contains(&0)
+                || runs.any(|run| run.len() > 12 && run.contains(&b' '));
+        }
+        let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        self.is_binary() && bytes.iter().filter(is_control).count() > 2 + bytes.len() / 50
+    }
+
+    fn is_utf16(&self) -> bool {
+        encoding_rs::Encoding::for_bom(self.bytes())
+            .is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
+    }
+}

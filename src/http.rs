@@ -1,0 +1,34 @@
+//! What every HTTP client of ours shares.
+
+use std::error::Error;
+use std::time::Duration;
+
+use reqwest::{Client, ClientBuilder, redirect};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_REDIRECTS: usize = 5;
+
+/// A client with the system's certificates and proxies. It follows no redirect to another host.
+pub fn client_builder() -> ClientBuilder {
+    // This fails only if the program that embeds us has chosen its own.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let same_origin = redirect::Policy::custom(|attempt| match attempt.previous() {
+        seen @ [first, ..]
+            if seen.len() <= MAX_REDIRECTS && first.origin() == attempt.url().origin() =>
+        {
+            attempt.follow()
+        }
+        _ => attempt.stop(),
+    });
+    Client::builder()
+        .user_agent(concat!("swarm-review/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .redirect(same_origin)
+}
+
+/// The innermost cause, such as "Connection refused". The outer ones say only that a request failed.
+pub fn root_cause(error: &reqwest::Error) -> String {
+    let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
+    root.unwrap_or(error).to_string()
+}

@@ -1,0 +1,104 @@
+//! What to tell the user about a fault.
+
+use super::call::Failure;
+use super::fault::{Fault, FaultKind};
+use super::target::Target;
+use crate::error::Error;
+use crate::secrets::Masker;
+
+const LONGEST_QUOTE: usize = 300;
+
+pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failure {
+    let variables = target.provider.key_variables.join(" or ");
+    let set_key = format!("Set {variables} to a key that may use this model.");
+    let (failure, what, next_step): (fn(Error) -> Failure, _, _) = match &fault.kind {
+        FaultKind::BadKey => (Failure::Fatal, "did not accept the key", set_key.as_str()),
+        FaultKind::NoCredit => (
+            Failure::Fatal,
+            "has no credit or quota left for this key",
+            "Add credit or raise the limit at the provider, or choose another with --provider.",
+        ),
+        FaultKind::UnknownModel => (
+            Failure::Fatal,
+            "was not found",
+            "Check the name in --model against the provider's list, and --base-url if you set it: most end in /v1.",
+        ),
+        FaultKind::Redirected => (
+            Failure::Fatal,
+            "redirects to another host, where neither the key nor the code is sent",
+            "If you trust that host, name it in --base-url.",
+        ),
+        FaultKind::Certificate => (
+            Failure::Fatal,
+            "has no certificate that this machine trusts",
+            "Install the system's CA certificates, or set SSL_CERT_FILE to those of your server or proxy.",
+        ),
+        FaultKind::NoProgram => (
+            Failure::Fatal,
+            "could not be started",
+            "Check --command. It runs in an empty folder, so name a program on PATH or give its full path.",
+        ),
+        FaultKind::RateLimit => (
+            Failure::Failed,
+            "stayed rate limited",
+            "Try again later, lower --concurrency, or name another model in `fallbacks`.",
+        ),
+        FaultKind::Passing => (
+            Failure::Failed,
+            "kept failing",
+            "Try again later, or name another model in `fallbacks`.",
+        ),
+        FaultKind::Unreachable => (
+            Failure::Failed,
+            "could not be reached",
+            "Check that the server is up, and check --base-url, the network and any proxy.",
+        ),
+        FaultKind::Empty => {
+            (Failure::Failed, "gave an empty reply", "Try again, or choose another model.")
+        }
+        FaultKind::ProgramFailed => (
+            Failure::Failed,
+            "failed",
+            "Run the command by hand, with a question on stdin, to see why.",
+        ),
+        FaultKind::Overflow => (
+            Failure::Overflow,
+            "has too small a context for the request",
+            "Choose a model with a larger context, or raise the server's (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+        ),
+        FaultKind::OutputCap => (
+            Failure::OutputCap,
+            "reached its output limit before it had answered",
+            "Lower --thinking-level, or choose a model with more room.",
+        ),
+        FaultKind::Endless => (
+            Failure::OutputCap,
+            "wrote a reply over the size limit",
+            "The model is probably repeating itfault. Try again, or choose a stronger one.",
+        ),
+        FaultKind::Refused => {
+            (Failure::Refused, "refused to answer", "Choose another model for this change.")
+        }
+        FaultKind::BadRequest(_) => (
+            Failure::Failed,
+            "rejected the request",
+            "Check --provider and --model. --session-log records each attempt.",
+        ),
+        FaultKind::TimedOut => (
+            Failure::Failed,
+            "timed out",
+            "Raise --timeout, lower --thinking-level, or try again later.",
+        ),
+    };
+    let id = target.profile.id();
+    // Masked before it is cut, because half a key is no longer recognised.
+    let detail = masker.mask(&fault.detail);
+    let words = detail.split(|c: char| c.is_whitespace() || c.is_control());
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let quote: String = words.join(" ").chars().take(LONGEST_QUOTE).collect();
+    let cause = match quote.trim_end_matches('.') {
+        "" => format!("{id} {what}"),
+        quote => format!("{id} {what} ({quote})"),
+    };
+    failure(Error::new(cause, next_step))
+}

@@ -1,0 +1,67 @@
+//! Paths in a repository: their parts, patterns for them, and what sort of file they name.
+
+use globset::{Glob, GlobBuilder};
+
+use crate::text::among;
+
+/// Languages in which nobody keeps a list of variables, so that `.env.d.ts` is source.
+const PROGRAMS: &str = "c cc cjs cpp cs cts dart ex exs go h html java js jsx kt lua mjs mts php pl ps1 py rb rs scala sh \
+    svelte swift ts tsx vue";
+const OTHER_SOURCE: &str = "cxx hpp kts m mm zig pyi r erl hs ml clj css scss bash zsh fish bat cmd sql tf proto yml yaml \
+    toml json gradle groovy phtml cmake mk";
+const SOURCE_NAMES: &str =
+    "Makefile Dockerfile Containerfile Jenkinsfile Rakefile Gemfile Justfile";
+const MEDIA: &str = "png jpg jpeg gif webp ico bmp tif tiff avif pdf zip gz tgz xz bz2 zst 7z tar jar woff woff2 ttf otf eot mp3 mp4 wav ogg";
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// In lower case. Empty if there is none.
+pub fn extension(path: &str) -> String {
+    file_name(path)
+        .rsplit_once('.')
+        .map_or_else(String::new, |(_, extension)| extension.to_lowercase())
+}
+
+/// The folders that hold `path`, from the root (`""`) down, each with its final slash.
+pub fn folders(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::once("").chain(path.match_indices('/').map(|(slash, _)| &path[..=slash]))
+}
+
+/// A pattern as in `.gitignore`: one without a slash matches at any depth. `ending` is added to it.
+pub fn glob(pattern: &str, ending: &str) -> Result<Glob, globset::Error> {
+    let rooted = match pattern.contains('/') {
+        true => pattern.trim_start_matches("./").trim_start_matches('/').to_owned(),
+        false => format!("**/{pattern}"),
+    };
+    GlobBuilder::new(&(rooted + ending)).literal_separator(true).build()
+}
+
+pub fn is_program(path: &str) -> bool {
+    among(PROGRAMS, &extension(path))
+}
+
+/// Programs, scripts, build files and settings.
+pub fn is_source(path: &str) -> bool {
+    is_program(path)
+        || among(OTHER_SOURCE, &extension(path))
+        || file_name(path).split('.').any(|part| among(SOURCE_NAMES, part))
+}
+
+/// Pictures, fonts, sound and archives.
+pub fn is_media(path: &str) -> bool {
+    among(MEDIA, &extension(path))
+}
+
+pub fn is_prose(path: &str) -> bool {
+    among("md mdx rst txt adoc", &extension(path)) && file_name(path) != "CMakeLists.txt"
+}
+
+pub fn is_test(path: &str) -> bool {
+    let name = file_name(path);
+    path.split(['/', '.', '_', '-'])
+        .any(|word| among("test tests testdata spec fixtures fixture e2e", &word.to_lowercase()))
+        || name.contains("Test.")
+        || name.contains("Tests.")
+}

@@ -1,0 +1,139 @@
+//! The files in which a repository has its say, as the party that we trust has them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use git2::Oid;
+
+use crate::error::{Error, Result};
+use crate::files::read_text;
+use crate::git::{LARGEST_FILE, Range, Repo};
+use crate::settings::{
+    DISMISSALS_FILE, Dismissal, Dismissals, PolicySource, REPOSITORY_FILE, RepositorySettings,
+};
+use crate::text::document;
+
+#[derive(Clone, Copy)]
+pub enum PolicyFiles<'a> {
+    Disk(&'a Path),
+    Tree(&'a Repo, Option<Oid>),
+    /// The disk, as `git switch` would leave it after going between these two trees.
+    Switched {
+        repo: &'a Repo,
+        root: &'a Path,
+        from: Option<Oid>,
+        to: Option<Oid>,
+    },
+}
+
+/// Where one file is read.
+enum Origin<'a> {
+    Disk(&'a Path),
+    Tree(&'a Repo, Option<Oid>),
+}
+
+impl<'a> PolicyFiles<'a> {
+    pub fn trusted(repo: &'a Repo, range: &Range, source: PolicySource) -> Self {
+        match (source, repo.root()) {
+            (PolicySource::WorkTree, Some(root)) => Self::Disk(root),
+            (PolicySource::Head, Some(root)) => Self::Switched {
+                from: repo.resolve("HEAD").ok().and_then(|head| head.tree),
+                to: range.head.tree,
+                repo,
+                root,
+            },
+            (PolicySource::Head, None) => Self::Tree(repo, range.head.tree),
+            _ => Self::Tree(repo, range.target),
+        }
+    }
+
+    fn origin(self, path: &str) -> Origin<'a> {
+        match self {
+            Self::Disk(root) => Origin::Disk(root),
+            Self::Tree(repo, tree) => Origin::Tree(repo, tree),
+            Self::Switched { repo, root, from, to } => {
+                match repo.entry(from, path) == repo.entry(to, path) {
+                    true => Origin::Disk(root),
+                    false => Origin::Tree(repo, to),
+                }
+            }
+        }
+    }
+
+    pub fn read(self, path: &str) -> Result<Option<String>> {
+        match self.origin(path) {
+            // A link could lead to any file of the user's, so only real files under the root count.
+            Origin::Disk(root) => {
+                let is_real = |file: &Path| {
+                    file.is_file()
+                        && file.canonicalize().ok()
+                            == root.canonicalize().ok().map(|root| root.join(path))
+                };
+                Some(root.join(path))
+                    .filter(|file| is_real(file))
+                    .map(|file| read_text(&file))
+                    .transpose()
+            }
+            Origin::Tree(repo, tree) => {
+                let content = repo.file(tree, path).map(|id| repo.content(id, LARGEST_FILE));
+                Ok(content.transpose()?.map(|content| document(content.bytes())))
+            }
+        }
+    }
+
+    /// The names of the files directly in `folder`, in order.
+    pub fn names_in(self, folder: &str) -> BTreeSet<String> {
+        match self {
+            Self::Disk(root) => std::fs::read_dir(root.join(folder))
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name().to_string_lossy().into_owned())
+                .collect(),
+            Self::Tree(repo, tree) => {
+                let prefix = format!("{folder}/");
+                let paths = repo.list(tree, &prefix).files.into_keys();
+                paths
+                    .filter_map(|path| {
+                        Some(
+                            path.strip_prefix(&prefix)
+                                .filter(|name| !name.contains('/'))?
+                                .to_owned(),
+                        )
+                    })
+                    .collect()
+            }
+            Self::Switched { repo, root, to, .. } => [Self::Disk(root), Self::Tree(repo, to)]
+                .into_iter()
+                .flat_map(|files| files.names_in(folder))
+                .filter(|name| self.exists(&format!("{folder}/{name}")))
+                .collect(),
+        }
+    }
+
+    fn exists(self, path: &str) -> bool {
+        match self.origin(path) {
+            Origin::Disk(root) => root.join(path).symlink_metadata().is_ok(),
+            Origin::Tree(repo, tree) => repo.entry(tree, path).is_some(),
+        }
+    }
+
+    pub fn settings(self) -> Result<RepositorySettings> {
+        RepositorySettings::parse(&self.setting_file(REPOSITORY_FILE)?.unwrap_or_default())
+    }
+
+    pub fn dismissals(self) -> Result<Vec<Dismissal>> {
+        Ok(Dismissals::parse(&self.setting_file(DISMISSALS_FILE)?.unwrap_or_default())?.entries)
+    }
+
+    /// Like [`Self::read`], for a file whose being passed over would go unnoticed.
+    pub fn setting_file(self, path: &str) -> Result<Option<String>> {
+        match self.read(path)? {
+            None if self.exists(path) => Err(Error::new(
+                format!("{path} is a link or a folder, which is not followed"),
+                "Put the file itself there.",
+            )),
+            text => Ok(text),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What a model is asked to answer with. The schema comes from the type that the answer is read into.
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::fields::{Loose, Number, Text, Word};
+use crate::context::{Lookup, LookupKind};
+use crate::text::clip;
+
+pub struct Form {
+    pub system: &'static str,
+    /// The list that an answer must hold.
+    pub list: &'static str,
+    pub schema: LazyLock<Value>,
+}
+
+impl Form {
+    pub fn allows_lookups(&self) -> bool {
+        self.schema["properties"].get("lookups").is_some()
+    }
+}
+
+pub trait Answer: DeserializeOwned {
+    /// False if the model has to be asked again.
+    fn is_usable(&self) -> bool {
+        true
+    }
+}
+
+/// An answer, or the look-ups that the model wants first.
+#[derive(Deserialize, JsonSchema)]
+pub struct OrLookups<T> {
+    #[serde(default)]
+    pub lookups: Loose<Vec<Loose<WantedLookup>>>,
+    #[serde(flatten)]
+    _answer: T,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct WantedLookup {
+    kind: Word<LookupKind>,
+    query: Text,
+    #[schemars(skip)]
+    name: Text,
+    word: Loose<bool>,
+    path: Text,
+    start: Number,
+    end: Number,
+    side: Word<Age>,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Age {
+    New,
+    Old,
+}
+
+impl From<WantedLookup> for Lookup {
+    fn from(wanted: WantedLookup) -> Self {
+        let query = if wanted.query.0.is_empty() { wanted.name } else { wanted.query };
+        Self {
+            kind: wanted.kind.0,
+            query: clip(&query.0, 500).into_owned(),
+            word: wanted.word.0,
+            path: clip(&wanted.path.0, 1_000).into_owned(),
+            start: wanted.start.0.unwrap_or(0),
+            end: wanted.end.0.unwrap_or(0),
+            old: wanted.side.0 == Some(Age::Old),
+        }
+    }
+}
+
+/// The schema of `T`, in the strict form that every provider with schemas accepts.
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+    strict(settings.into_generator().into_root_schema_for::<T>().as_value())
+}
+
+fn strict(schema: &Value) -> Value {
+    let mut kept = json!({"type": schema["type"]});
+    if let Some(words) = schema.get("enum") {
+        kept["enum"] = words.clone();
+    }
+    if let Some(items) = schema.get("items") {
+        kept["items"] = strict(items);
+    }
+    if let Some(fields) = schema["properties"].as_object() {
+        let properties = fields.iter().map(|(name, field)| (name.clone(), strict(field)));
+        kept["properties"] = Map::from_iter(properties).into();
+        kept["required"] = fields.keys().cloned().collect();
+        kept["additionalProperties"] = false.into();
+    }
+    kept
+}

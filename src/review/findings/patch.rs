@@ -1,0 +1,170 @@
+//! A replacement is offered only if it applies exactly, breaks no syntax and touches no secret.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use git2::DiffOptions;
+
+use crate::change::Change;
+use crate::context::syntax_errors;
+use crate::finding::{Finding, Patch};
+use crate::secrets::has_placeholder;
+use crate::text::is_active;
+
+/// The patch for the lines where `finding` now is, if its quote is those very lines, `actual`.
+pub fn fitted(patch: Patch, finding: &Finding, actual: &str) -> Option<Patch> {
+    let quoted: Vec<&str> =
+        finding.code_snippet.trim_matches('\n').lines().map(str::trim_end).collect();
+    let actual: Vec<&str> = actual.lines().map(str::trim_end).collect();
+    // Models often leave out the indentation, of every line or of the first.
+    let indent =
+        actual.first()?.strip_suffix(quoted.first()?).filter(|indent| indent.trim().is_empty())?;
+    let rest = || actual.iter().zip(&quoted).skip(1);
+    let all_lack_it = rest()
+        .all(|(actual, quoted)| actual.is_empty() || actual.strip_prefix(indent) == Some(quoted));
+    let only_first_lacks_it = rest().all(|(actual, quoted)| actual == quoted);
+    if finding.removed || actual.len() != quoted.len() || !(all_lack_it || only_first_lacks_it) {
+        return None;
+    }
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    let lines: Vec<&str> = patch.replacement.trim_matches('\n').lines().collect();
+    let lacks_it = depth(lines.first()?) < depth(actual[0]);
+    let indented = |(index, line): (usize, &&str)| match lacks_it
+        && !line.is_empty()
+        && (index == 0 || all_lack_it)
+    {
+        true => format!("{indent}{line}"),
+        false => (*line).to_owned(),
+    };
+    Some(Patch {
+        line: finding.line?,
+        end_line: finding.end_line?,
+        replacement: lines.iter().enumerate().map(indented).collect::<Vec<_>>().join("\n"),
+    })
+}
+
+/// Withdraws the patches that are not safe, and returns the rest as one diff.
+/// Of two that overlap, the diff has the one whose finding comes first.
+pub fn check_and_combine(change: &Change, findings: &mut [Finding]) -> String {
+    let mut by_file: BTreeMap<String, Vec<(&str, &mut Option<Patch>)>> = BTreeMap::new();
+    for finding in findings.iter_mut().filter(|finding| finding.patch.is_some()) {
+        by_file
+            .entry(finding.file.clone())
+            .or_default()
+            .push((&finding.code_snippet, &mut finding.patch));
+    }
+    let mut diff = String::new();
+    for (path, offers) in by_file {
+        let source = PatchedFile::read(change, &path);
+        let mut chosen: Vec<Patch> = Vec::new();
+        for (quote, offer) in offers {
+            *offer = offer
+                .take()
+                .filter(|patch| source.as_ref().is_some_and(|source| source.accepts(patch, quote)));
+            let is_apart = |patch: &Patch| {
+                chosen
+                    .iter()
+                    .all(|other| other.end_line < patch.line || patch.end_line < other.line)
+            };
+            chosen.extend(offer.clone().filter(is_apart));
+        }
+        chosen.sort_by_key(|patch| patch.line);
+        diff += &source.and_then(|source| source.diff(&chosen)).unwrap_or_default();
+    }
+    diff
+}
+
+struct PatchedFile<'a> {
+    path: &'a str,
+    text: String,
+    /// For each line, whether masking hides something in it.
+    holds_secret: Vec<bool>,
+    errors: Option<usize>,
+}
+
+fn indices(patch: &Patch) -> Range<usize> {
+    (patch.line as usize).saturating_sub(1)..patch.end_line as usize
+}
+
+impl<'a> PatchedFile<'a> {
+    /// `None` for what is not UTF-8, since a diff of it could not be printed exactly.
+    fn read(change: &Change, path: &'a str) -> Option<Self> {
+        let text = String::from_utf8(change.repo.bytes(*change.tree.files.get(path)?)?).ok()?;
+        let holds_secret = text
+            .lines()
+            .zip(change.masker.mask(&text).lines())
+            .map(|(raw, masked)| raw != masked)
+            .collect();
+        Some(Self { path, holds_secret, errors: syntax_errors(path, &text), text })
+    }
+
+    /// Whether the patched lines, and `around` more on each side, may be printed.
+    fn can_show(&self, patch: &Patch, around: usize) -> bool {
+        let lines = self.text.lines().zip(&self.holds_secret);
+        let mut shown = lines
+            .take(indices(patch).end + around)
+            .skip(indices(patch).start.saturating_sub(around));
+        shown.all(|(line, holds_secret)| !holds_secret && is_printable(line))
+    }
+
+    fn accepts(&self, patch: &Patch, quote: &str) -> bool {
+        // A model is shown only a part of a very long line.
+        let replaced = self.text.lines().take(indices(patch).end).skip(indices(patch).start);
+        let is_safe = replaced.eq(quote.lines())
+            && self.can_show(patch, 1)
+            && !has_placeholder(&patch.replacement)
+            && patch.replacement.lines().all(is_printable);
+        let patched = self.patched(std::slice::from_ref(patch));
+        let parses_no_worse =
+            |before| syntax_errors(self.path, &patched).is_some_and(|after| after <= before);
+        is_safe && patched != self.text && self.errors.is_none_or(parses_no_worse)
+    }
+
+    /// `patches` are in order and apart.
+    fn patched(&self, patches: &[Patch]) -> String {
+        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let mut text = String::new();
+        for (index, line) in self.text.split_inclusive('\n').enumerate() {
+            match patches.iter().find(|patch| indices(patch).contains(&index)) {
+                None => text += line,
+                Some(patch) if index + 1 == indices(patch).end => {
+                    text += &patch.replacement.replace('\n', newline);
+                    text += &line[line.trim_end_matches(['\r', '\n']).len()..];
+                }
+                Some(_) => {}
+            }
+        }
+        text
+    }
+
+    fn diff(&self, patches: &[Patch]) -> Option<String> {
+        let (path, patched) = (Some(Path::new(self.path)), self.patched(patches));
+        let context = if patches.iter().all(|patch| self.can_show(patch, 3)) { 3 } else { 1 };
+        let mut options = DiffOptions::new();
+        let diff = git2::Patch::from_buffers(
+            self.text.as_bytes(),
+            path,
+            patched.as_bytes(),
+            path,
+            Some(options.context_lines(context)),
+        )
+        .ok()?
+        .to_buf()
+        .ok()?;
+        // The index line would claim a mode, and a hunk's heading quotes a line that may hold a secret.
+        let text = String::from_utf8_lossy(&diff);
+        let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("index "));
+        let without_heading =
+            |line: &str| match line.starts_with("@@ ").then(|| line.split_once(" @@")).flatten() {
+                Some((ranges, _)) => format!("{ranges} @@\n"),
+                None => line.to_owned(),
+            };
+        Some(lines.map(without_heading).collect())
+    }
+}
+
+/// A patch is printed as it is, so it must not be able to drive a terminal or a CI runner.
+fn is_printable(line: &str) -> bool {
+    !line.contains(is_active) && !line.trim_start().starts_with("::") && !line.contains("##[")
+}

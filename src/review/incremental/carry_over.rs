@@ -1,0 +1,154 @@
+//! Brings what an earlier review left up to date with the present change.
+
+use std::collections::HashSet;
+
+use git2::Oid;
+
+use super::fingerprint::{Fingerprints, key_of};
+use super::snapshot::{Key, Snapshot};
+use super::storage;
+use crate::change::Change;
+use crate::finding::{Finding, Severity};
+use crate::git::hex;
+use crate::llm::Models;
+use crate::review::findings::anchor;
+use crate::review::findings::life::{State, Tracked};
+use crate::review::input::Input;
+use crate::settings::Scope;
+
+/// A snapshot of the present change that holds all that still stands of the earlier one.
+/// `given` is the caller's own record of this change, which needs no test of kinship.
+pub fn carry_over(
+    input: &Input,
+    models: &Models,
+    fingerprints: &Fingerprints,
+    given: Option<Snapshot>,
+) -> Snapshot {
+    let (change, key, spec) =
+        (&*input.change, key_of(input, models), input.options.diff.to_string());
+    let stored = || {
+        let nearest = storage::nearest(&change.repo, &key);
+        nearest.filter(|earlier| is_same_work(change, &key, &spec, earlier))
+    };
+    let earlier = (!input.options.no_cache)
+        .then(|| given.filter(|given| given.key.settings == key.settings).or_else(stored));
+    let mut snapshot = earlier.flatten().unwrap_or_default();
+
+    let is_rebased = snapshot.key.base != key.base;
+    let is_edited = is_rebased || snapshot.key.head != key.head;
+    if is_edited {
+        snapshot.evidence = snapshot.evidence.still_true(change);
+        snapshot.summary = None;
+    }
+    forget_what_left_the_change(change, &mut snapshot);
+    let to_read_again = forget_stale_coverage(input, fingerprints, &mut snapshot);
+    snapshot.findings.retain_mut(|earlier| {
+        let file = &earlier.finding.file;
+        let evidence_holds = snapshot.evidence.holds(&earlier.evidence);
+        let is_read_again = to_read_again.contains(file);
+        match earlier.state() {
+            State::Fixed => return false,
+            State::Dropped { .. } if !evidence_holds => earlier.reopen(),
+            State::Dropped { .. } => {
+                let is_settled = !is_edited || change.file(file).is_some() && !is_read_again;
+                return is_settled || !earlier.evidence.is_empty();
+            }
+            _ if is_rebased || is_read_again || !evidence_holds => earlier.doubt(),
+            _ if is_edited && rests_on_more(input, &earlier.finding) => earlier.doubt(),
+            _ => {}
+        }
+        follow_edits(change, earlier);
+        true
+    });
+    Snapshot { key, spec, head_commit: hex(change.range.head.commit), ..snapshot }
+}
+
+/// Whether the present change is a later version of the one that was reviewed.
+fn is_same_work(
+    Change { repo, range, .. }: &Change,
+    key: &Key,
+    spec: &str,
+    earlier: &Snapshot,
+) -> bool {
+    let earlier_head = earlier.head_commit.as_deref().and_then(|id| repo.object_id(id).ok());
+    let holds_earlier_head = |commit: Option<Oid>| {
+        commit.zip(earlier_head).is_some_and(|(commit, earlier)| repo.contains(commit, earlier))
+    };
+    match (earlier.key.base == key.base, range.branch.is_some()) {
+        (true, _) if earlier.key.head == key.head => true,
+        (true, true) => true,
+        // Without a branch, only ancestry tells a further push from someone else's change.
+        (_, false) => {
+            holds_earlier_head(range.head.commit) && !holds_earlier_head(range.base.commit)
+        }
+        // A rebase, unless the earlier change has since become part of the base.
+        (false, true) => earlier.spec == spec && !holds_earlier_head(range.base.commit),
+    }
+}
+
+/// A file that the base now has as it was reviewed has been merged. One that is now withheld must not be quoted.
+fn forget_what_left_the_change(change: &Change, snapshot: &mut Snapshot) {
+    let is_merged = |path: &String| {
+        let mut read = snapshot.coverage.get(path).into_iter().flat_map(|all| all.values());
+        change.file(path).is_none() && read.any(|it| it.head == hex(change.version(path)))
+    };
+    let merged: HashSet<String> =
+        snapshot.coverage.keys().filter(|it| is_merged(it)).cloned().collect();
+    let stays = |path: &String| !merged.contains(path) && change.paths.withheld(path).is_none();
+    snapshot.coverage.retain(|path, _| stays(path));
+    snapshot.findings.retain(|earlier| stays(&earlier.finding.file));
+}
+
+/// Returns the files that have to be read again, whole or in part.
+fn forget_stale_coverage(
+    input: &Input,
+    fingerprints: &Fingerprints,
+    snapshot: &mut Snapshot,
+) -> HashSet<String> {
+    let (change, mut to_read_again) = (&input.change, HashSet::new());
+    let renamed: HashSet<&str> =
+        change.files.iter().filter_map(|file| file.delta.renamed_from()).collect();
+    for (path, by_reviewer) in &mut snapshot.coverage {
+        by_reviewer.retain(|reviewer, covered| {
+            let Some(file) = change.file(path) else {
+                // The edit that was read has been taken back, which has yet to be reviewed.
+                return covered.head != covered.base && !renamed.contains(path.as_str());
+            };
+            let fingerprint = fingerprints.for_file(input, reviewer, path);
+            let stands = fingerprint.is_none_or(|now| now == covered.fingerprint)
+                && covered.base == hex(file.delta.old_side().map(|old| old.id))
+                && snapshot.evidence.holds(&covered.evidence)
+                && !(covered.cleared && change.is_sensitive(path));
+            if !stands || covered.head != hex(change.version(path)) {
+                to_read_again.insert(path.clone());
+            }
+            stands
+        });
+    }
+    to_read_again
+}
+
+/// Whether an edit to another file could have fixed it, or it is too grave to take that chance.
+fn rests_on_more(Input { change, policy, .. }: &Input, finding: &Finding) -> bool {
+    let reviewers = || policy.reviewers.iter().map(|reviewer| &reviewer.definition);
+    let is_on_whole_change =
+        reviewers().any(|it| it.scope == Scope::Change && finding.is_from(&it.name));
+    let is_watched = reviewers().any(|it| it.scope == Scope::Diff && it.paths.is_empty());
+    finding.severity == Severity::Critical
+        || finding.line.is_none()
+        || is_on_whole_change
+        || !is_watched
+        || change.file(&finding.file).is_none()
+}
+
+fn follow_edits(change: &Change, earlier: &mut Tracked) {
+    if earlier.version == hex(change.version(&earlier.finding.file)) {
+        return;
+    }
+    let lost_at = earlier.line().filter(|_| !anchor::follow(change, &mut earlier.finding));
+    if lost_at.is_some() {
+        anchor::unplace(&mut earlier.finding);
+    }
+    earlier.edited(lost_at);
+    earlier.version = hex(change.version(&earlier.finding.file));
+}

@@ -1,0 +1,68 @@
+//! Snapshots in the cache, and the uncommitted versions that they refer to.
+
+use std::io;
+
+use git2::Oid;
+
+use super::snapshot::{Key, Snapshot};
+use crate::change::Change;
+use crate::finding::Finding;
+use crate::git::Repo;
+use crate::store::Store;
+
+const FORMAT: &str = "v2";
+
+/// The review of these very trees, or else the branch's latest on this base, or else the branch's latest.
+pub(super) fn nearest(repo: &Repo, Key { settings, branch, base, head }: &Key) -> Option<Snapshot> {
+    let (store, on_branch) = (Store::of(repo), format!("{branch}.review"));
+    let names = store.names();
+    let find = |start: String, end: &str| {
+        let mut named = names.iter().filter(|name| name.starts_with(&start) && name.ends_with(end));
+        named.find_map(|name| load(&store, name))
+    };
+    find(format!("{FORMAT}-{settings}-{base}-{head}-"), ".review")
+        .or_else(|| find(format!("{FORMAT}-{settings}-{base}-"), &on_branch))
+        .or_else(|| find(format!("{FORMAT}-{settings}-"), &on_branch))
+}
+
+/// The open findings of the stored reviews, newest first.
+pub fn recent_findings(repo: &Repo) -> impl Iterator<Item = Finding> {
+    let store = Store::of(repo);
+    let names = store.names().into_iter().filter(|name| name.ends_with(".review"));
+    let findings = names.filter_map(move |name| load(&store, &name)).flat_map(|it| it.findings);
+    findings.filter(|tracked| tracked.is_open()).map(|tracked| tracked.finding)
+}
+
+fn load(store: &Store, name: &str) -> Option<Snapshot> {
+    serde_json::from_str(&store.read(name)?).ok()
+}
+
+pub fn save(repo: &Repo, snapshot: &Snapshot) -> io::Result<()> {
+    let Key { settings, branch, base, head } = &snapshot.key;
+    let name = format!("{FORMAT}-{settings}-{base}-{head}-{branch}.review");
+    Store::of(repo).write(&name, &serde_json::to_string(snapshot)?)
+}
+
+/// The last save of a review. Returns a note if it failed.
+pub fn keep(change: &Change, snapshot: &Snapshot) -> Option<String> {
+    let why = save_with_texts(change, snapshot).err()?;
+    Some(format!("The review could not be stored, so the next one starts afresh: {why}."))
+}
+
+/// Also keeps the uncommitted versions that the next review will compare with, since git does not.
+fn save_with_texts(change: &Change, snapshot: &Snapshot) -> io::Result<()> {
+    let store = Store::of(&change.repo);
+    let versions = change.diffs().filter_map(|diff| change.version(&diff.path));
+    for id in versions.filter(|id| change.repo.is_scratch(*id)) {
+        store.write(&format!("{FORMAT}-{id}.text"), &change.text(id).unwrap_or_default())?;
+    }
+    save(&change.repo, snapshot)?;
+    store.trim();
+    Ok(())
+}
+
+/// The masked text of a version that was reviewed, committed or not.
+pub fn earlier_text(change: &Change, id: Oid) -> Option<String> {
+    let kept = || Store::of(&change.repo).read(&format!("{FORMAT}-{id}.text"));
+    change.text(id).map(|text| text.into_string()).or_else(kept)
+}

@@ -1,0 +1,89 @@
+//! What a review will cost, and the refusal of one that is over its budget.
+
+use super::ReadingList;
+use crate::change::size_of;
+use crate::error::Error;
+use crate::llm::{Models, Profile, Role, estimate_tokens};
+use crate::policy::Policy;
+use crate::report::{Estimate, EstimatedBatch, Usage};
+use crate::review::prompt;
+use crate::settings::ModelSettings;
+
+/// A guess, with reasoning.
+const OUTPUT_TOKENS: u64 = 1_000;
+const COORDINATOR_INPUT_TOKENS: u64 = 3_000;
+
+/// Assumes that triage clears nothing, and that the coordinator is called once.
+pub fn of(
+    policy: &Policy,
+    settings: &ModelSettings,
+    models: &Models,
+    batches: &[ReadingList],
+) -> Estimate {
+    let request = |profile: &Profile, input_tokens, cache_read_tokens| {
+        let usage = Usage {
+            input_tokens,
+            cache_read_tokens,
+            output_tokens: OUTPUT_TOKENS,
+            requests: 1,
+            ..Usage::default()
+        };
+        Usage { cost: profile.cost(&usage), ..usage }
+    };
+    let mut estimate = Estimate::default();
+    for batch in batches {
+        let paths = batch.diffs.iter().map(|diff| diff.path.as_str());
+        let shared = estimate_tokens(
+            prompt::REVIEWER.len()
+                + prompt::background(policy, paths.clone()).len()
+                + size_of(&batch.diffs),
+        );
+        let mut warm: Vec<&str> = Vec::new();
+        for reviewer in batch.readers(policy) {
+            let (profile, own) = (
+                models.profile(&reviewer.role),
+                estimate_tokens(prompt::brief(policy, reviewer).len()),
+            );
+            let is_cached = warm.contains(&&*profile.identity)
+                && profile.min_cached_prefix.is_some_and(|least| shared >= least);
+            estimate.usage += if is_cached {
+                request(profile, own, shared)
+            } else {
+                request(profile, own + shared, 0)
+            };
+            warm.push(&profile.identity);
+        }
+        if settings.triage_model.is_some() {
+            estimate.usage += request(models.profile(&Role::Triage), shared, 0);
+        }
+        estimate.batches.push(EstimatedBatch {
+            files: paths.map(str::to_owned).collect(),
+            reviewers: batch.readers(policy).map(|reviewer| reviewer.name().to_owned()).collect(),
+            tokens: shared,
+        });
+    }
+    if !batches.is_empty() {
+        estimate.usage += request(models.profile(&Role::Coordinator), COORDINATOR_INPUT_TOKENS, 0);
+    }
+    estimate
+}
+
+pub fn over_budget(estimate: &Estimate, settings: &ModelSettings) -> Option<Error> {
+    let (tokens, budget) = (estimate.usage.tokens(), settings.token_budget());
+    let (cause, flag) = match estimate.usage.cost.zip(settings.max_cost) {
+        Some((cost, most)) if cost > most => (
+            format!("this review would cost about ${cost:.4}, over the limit of ${most}"),
+            "--max-cost",
+        ),
+        _ if tokens > budget => (
+            format!("this review would take about {tokens} tokens, over the budget of {budget}"),
+            "--token-budget",
+        ),
+        _ => return None,
+    };
+    let narrow = "Review a smaller range, choose fewer --reviewers, list paths under `ignore` in .swarm-review/config.toml";
+    Some(Error::new(
+        cause,
+        format!("{narrow}, or raise {flag}. --dry-run shows what would be sent."),
+    ))
+}

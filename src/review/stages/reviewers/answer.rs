@@ -1,0 +1,90 @@
+//! What a reviewer answers with.
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::finding::{Finding, Patch, Source};
+use crate::review::conversation::fields::{Loose, Number, SeverityWord, Text, Word};
+use crate::review::conversation::form::{Answer, Form, OrLookups, schema_of};
+use crate::review::prompt;
+use crate::settings::Scope;
+use crate::text::clip;
+
+const LONGEST_CODE: usize = 8_000;
+
+pub(super) fn form(scope: Scope) -> &'static Form {
+    static OF_DIFF: Form = Form {
+        system: prompt::REVIEWER,
+        list: "findings",
+        schema: LazyLock::new(schema_of::<OrLookups<ReviewerAnswer>>),
+    };
+    static OF_FILE: Form = Form {
+        system: prompt::FILE_REVIEWER,
+        list: "findings",
+        schema: LazyLock::new(schema_of::<Claims>),
+    };
+    if scope == Scope::File { &OF_FILE } else { &OF_DIFF }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ReviewerAnswer {
+    #[serde(flatten)]
+    pub claims: Claims,
+    /// Ids of open findings that the edits may fix.
+    #[serde(default)]
+    pub recheck: Loose<Vec<Text>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Claims {
+    pub findings: Vec<Loose<Claim>>,
+}
+
+impl Answer for ReviewerAnswer {
+    fn is_usable(&self) -> bool {
+        self.claims.findings.iter().all(|claim| claim.0.title().is_some())
+    }
+}
+
+/// A finding in the model's own words.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Claim {
+    title: Text,
+    file: Text,
+    line: Number,
+    code_snippet: Text,
+    description: Text,
+    severity: Word<SeverityWord>,
+    recommendation: Text,
+    replacement: Text,
+    rule: Text,
+}
+
+impl Claim {
+    fn title(&self) -> Option<&str> {
+        [&self.title, &self.description].into_iter().find_map(|text| text.0.trim().lines().next())
+    }
+
+    /// It has yet to be anchored.
+    pub fn into_finding(self, reviewer: &str) -> Finding {
+        let replacement = &self.replacement.0;
+        Finding {
+            severity: self.severity.severity().unwrap_or_default(),
+            category: reviewer.to_owned(),
+            title: clip(self.title().unwrap_or_default(), 200).into_owned(),
+            description: self.description.prose(),
+            recommendation: self.recommendation.prose(),
+            file: clip(&self.file.0, 1_000).into_owned(),
+            line: self.line.0,
+            code_snippet: clip(&self.code_snippet.0, LONGEST_CODE).into_owned(),
+            rule: Some(self.rule.prose()).filter(|rule| !rule.is_empty()),
+            patch: (!replacement.trim().is_empty() && replacement.len() <= LONGEST_CODE)
+                .then(|| Patch { line: 0, end_line: 0, replacement: replacement.clone() }),
+            sources: vec![Source::Reviewer(reviewer.to_owned())],
+            ..Finding::default()
+        }
+    }
+}

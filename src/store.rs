@@ -1,0 +1,74 @@
+//! The cache under the git directory. Deleting it costs money, never data.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use crate::files::{Durability, write_atomically};
+use crate::git::Repo;
+use crate::text::digest;
+
+const MOST_BYTES: u64 = 64 << 20;
+const MOST_ENTRIES: usize = 2_000;
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+struct Entry {
+    name: String,
+    size: u64,
+    written: SystemTime,
+}
+
+impl Store {
+    pub fn of(repo: &Repo) -> Self {
+        Self { folder: repo.data_dir().join("cache") }
+    }
+
+    /// Newest first.
+    pub fn names(&self) -> Vec<String> {
+        self.entries().into_iter().map(|entry| entry.name).collect()
+    }
+
+    /// Deletes the oldest entries that are over the bounds.
+    pub fn trim(&self) {
+        let mut bytes = 0;
+        for (index, entry) in self.entries().iter().enumerate() {
+            bytes += entry.size;
+            if index > 0 && (bytes > MOST_BYTES || index >= MOST_ENTRIES) {
+                // A parallel run may have deleted it already.
+                let _ = fs::remove_file(self.folder.join(&entry.name));
+            }
+        }
+    }
+
+    /// A damaged entry is a miss.
+    pub fn read(&self, name: &str) -> Option<String> {
+        let file = fs::read_to_string(self.folder.join(name)).ok()?;
+        let (checksum, content) = file.split_once('\n')?;
+        (checksum == digest([content])).then(|| content.to_owned())
+    }
+
+    pub fn write(&self, name: &str, content: &str) -> io::Result<()> {
+        let file = format!("{}\n{content}", digest([content]));
+        write_atomically(&self.folder.join(name), file.as_bytes(), Durability::Disposable)
+    }
+
+    /// Newest first.
+    fn entries(&self) -> Vec<Entry> {
+        let entry = |found: fs::DirEntry| {
+            let facts = found.metadata().ok()?;
+            Some(Entry {
+                name: found.file_name().into_string().ok()?,
+                size: facts.len(),
+                written: facts.modified().ok()?,
+            })
+        };
+        let mut entries: Vec<Entry> =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(entry).collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.written));
+        entries
+    }
+}

@@ -1,0 +1,138 @@
+//! Text from the change or from a model: decoded, cut, and made safe to print.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use sha2::{Digest, Sha256};
+
+/// UTF-8, or whatever a byte-order mark says.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A file that a person wrote, whatever its line endings. Source code is not read this way: git counts its lines.
+pub fn document(bytes: &[u8]) -> String {
+    decode(bytes).replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// At most `bytes` of the text, with an ellipsis if there was more.
+pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+    match text.len() <= bytes {
+        true => text.into(),
+        false => format!("{}…", &text[..text.floor_char_boundary(bytes)]).into(),
+    }
+}
+
+/// The text without any white space.
+pub fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// Whether `word` is in a list that is written with spaces between its entries.
+pub fn among(list: &str, word: &str) -> bool {
+    list.as_bytes().split(|byte| *byte == b' ').any(|entry| entry == word.as_bytes())
+}
+
+/// Sixteen hex digits that change if any part does.
+pub fn digest<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.as_ref().len() as u64).to_le_bytes());
+        hash.update(part);
+    }
+    hash.finalize().iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// "1 file", "1,200 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", number(count as u64))
+}
+
+pub fn number(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// Whether a terminal or a browser would act on the character rather than show it.
+pub fn is_active(c: char) -> bool {
+    let reorders_or_breaks_line = matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    reorders_or_breaks_line || (c.is_control() && c != '\n' && c != '\t')
+}
+
+/// A path or a line of code, kept on one line. Active characters are spelt out, since one of them
+/// may be the very thing that a finding is about.
+pub struct Visible<'a>(pub &'a str);
+
+impl fmt::Display for Visible<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = 0;
+        for (at, hidden) in self.0.char_indices().filter(|(_, c)| is_active(*c) || *c == '\n') {
+            write!(f, "{}<U+{:04X}>", &self.0[shown..at], u32::from(hidden))?;
+            shown = at + hidden.len_utf8();
+        }
+        f.write_str(&self.0[shown..])
+    }
+}
+
+/// [`Visible`], without the rest of a Windows line ending.
+pub fn verbatim(text: &str) -> String {
+    Visible(text.trim_end_matches('\r')).to_string()
+}
+
+/// [`Visible`], line by line.
+pub fn visible(text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    text.split('\n').map(|line| Visible(line).to_string()).collect::<Vec<_>>().join("\n")
+}
+
+/// Prose on one line.
+pub fn one_line(text: &str) -> String {
+    visible(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Text that cannot move a terminal's cursor, reorder what is shown, or be read as a workflow
+/// command. Keeps newlines.
+pub fn plain(text: &str) -> String {
+    without_commands(&visible(text))
+}
+
+/// Breaks up what GitHub's runner would obey. It must come after wrapping, which starts new lines.
+pub fn without_commands(text: &str) -> String {
+    text.replace("##[", "## [")
+        .split_inclusive('\n')
+        .map(|line| {
+            if line.trim_start().starts_with("::") {
+                line.replacen("::", ": :", 1)
+            } else {
+                line.to_owned()
+            }
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain;
+
+    #[test]
+    fn only_what_a_terminal_or_a_runner_would_act_on_changes() {
+        for (text, shown) in [
+            ("std::mem\n\té 日本 👩‍💻\n", "std::mem\n\té 日本 👩‍💻\n"),
+            ("a\r\nb\rc", "a\nb<U+000D>c"),
+            ("\x1b[2J\u{9b}H\x08", "<U+001B>[2J<U+009B>H<U+0008>"),
+            ("a\u{202e}b\u{2066}", "a<U+202E>b<U+2066>"),
+            ("::error::x", ": :error::x"),
+            ("a\n \t\u{a0}:::x", "a\n \t\u{a0}: ::x"),
+            ("a ###[error]x", "a ### [error]x"),
+        ] {
+            assert_eq!(plain(text), shown);
+        }
+    }
+}
