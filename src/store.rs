@@ -3,7 +3,6 @@
 use std::fs;
 use std::io;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use crate::files::{Durability, write_atomically};
 use crate::git::Repo;
@@ -16,30 +15,19 @@ pub struct Store {
     folder: PathBuf,
 }
 
-struct Entry {
-    name: String,
-    size: u64,
-    written: SystemTime,
-}
-
 impl Store {
     pub fn of(repo: &Repo) -> Self {
         Self { folder: repo.data_dir().join("cache") }
     }
 
-    /// Newest first.
-    pub fn names(&self) -> Vec<String> {
-        self.entries().into_iter().map(|entry| entry.name).collect()
-    }
-
     /// Deletes the oldest entries that are over the bounds.
     pub fn trim(&self) {
         let mut bytes = 0;
-        for (index, entry) in self.entries().iter().enumerate() {
-            bytes += entry.size;
+        for (index, (name, size)) in self.entries().enumerate() {
+            bytes += size;
             if index > 0 && (bytes > MOST_BYTES || index >= MOST_ENTRIES) {
                 // A parallel run may have deleted it already.
-                let _ = fs::remove_file(self.folder.join(&entry.name));
+                let _ = fs::remove_file(self.folder.join(name));
             }
         }
     }
@@ -56,19 +44,15 @@ impl Store {
         write_atomically(&self.folder.join(name), file.as_bytes(), Durability::Disposable)
     }
 
-    /// Newest first.
-    fn entries(&self) -> Vec<Entry> {
+    /// Names and sizes, newest first.
+    pub fn entries(&self) -> impl Iterator<Item = (String, u64)> + use<> {
         let entry = |found: fs::DirEntry| {
             let facts = found.metadata().ok()?;
-            Some(Entry {
-                name: found.file_name().into_string().ok()?,
-                size: facts.len(),
-                written: facts.modified().ok()?,
-            })
+            Some((facts.modified().ok()?, found.file_name().into_string().ok()?, facts.len()))
         };
-        let mut entries: Vec<Entry> =
+        let mut entries: Vec<_> =
             fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(entry).collect();
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.written));
-        entries
+        entries.sort();
+        entries.into_iter().rev().map(|(_, name, size)| (name, size))
     }
 }

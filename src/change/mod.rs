@@ -11,10 +11,11 @@ mod signature;
 mod tier;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use git2::{FileMode, Oid};
 use globset::GlobSet;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub use batch::{BATCH_BYTES, batches, size_of};
@@ -147,11 +148,8 @@ impl Change {
 
     /// Added and removed, without noise.
     pub fn changed_lines(&self) -> usize {
-        self.files
-            .iter()
-            .filter(|file| file.diff().is_some())
-            .map(|file| file.added.len() + file.removed)
-            .sum()
+        let read = self.files.iter().filter(|file| file.diff().is_some());
+        read.map(|file| file.added.len() + file.removed).sum()
     }
 
     pub fn tier(&self) -> Tier {
@@ -187,8 +185,7 @@ impl Change {
 
     /// The same, kept in memory for the next call.
     pub fn whole_cached(&self, path: &str) -> Hunk {
-        let mut known = self.whole_files.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(path.to_owned()).or_insert_with(|| self.whole(path)).clone()
+        self.whole_files.lock().entry(path.to_owned()).or_insert_with(|| self.whole(path)).clone()
     }
 
     /// The id of what the reviewed tree has at `path`.

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use super::flags::{ModelArgs, OutputArgs, ReviewArgs};
+use super::flags::{OutputArgs, ReviewArgs};
 use crate::error::Result;
 use crate::files::read_text;
-use crate::settings::Options;
+use crate::settings::{ModelSettings, Options};
 
 const EXIT_CODES: &str = "Exit codes:
   0    approved, or approved with comments
@@ -79,7 +79,7 @@ pub enum Command {
     #[command(subcommand)]
     Gate(Box<super::gate::Gate>),
     /// Serve reviews and the gate to a coding agent, as an MCP server on stdio
-    Mcp(Box<ModelArgs>),
+    Mcp(Box<ModelSettings>),
     /// List the reviewers, and where each comes from
     Reviewers,
     /// Write a settings file and an example reviewer, overwriting nothing

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::exit::Exit;
-use super::flags::{ModelArgs, OutputArgs};
+use super::flags::{OutputArgs, options};
 use super::output::{Output, print, say};
 use super::watch::{signal, watch};
 use crate::error::Result;
 use crate::files::read_text;
-use crate::gate::{self, Feedback, FeedbackStatus, Issue, Outcome, TaskRequest, TaskStatus};
+use crate::gate::{self, Feedback, FeedbackStatus, Objection, Outcome, TaskRequest, TaskStatus};
 use crate::render::{Format, json};
-use crate::settings::Options;
+use crate::settings::{ModelSettings, Options};
 use crate::text::plain;
 
 const EXIT_CODES: &str = "Exit codes:
@@ -97,7 +97,7 @@ pub struct GateReviewArgs {
     session_log: Option<PathBuf>,
 
     #[command(flatten)]
-    models: ModelArgs,
+    models: ModelSettings,
 }
 
 #[derive(Args)]
@@ -135,9 +135,9 @@ pub async fn run(command: &Gate, cwd: &Path) -> Result<Exit> {
     }
 }
 
-pub async fn serve(models: &ModelArgs, cwd: &Path) -> Result<Exit> {
+pub async fn serve(models: &ModelSettings, cwd: &Path) -> Result<Exit> {
     tokio::select! {
-        served = crate::mcp::serve(models.options(cwd)?) => served.map(|()| Exit::Pass),
+        served = crate::mcp::serve(options(models, cwd)?) => served.map(|()| Exit::Pass),
         () = signal() => Ok(Exit::Interrupted),
     }
 }
@@ -151,7 +151,8 @@ async fn review(flags: &GateReviewArgs, cwd: &Path) -> Result<Exit> {
         epic: flags.epic.clone(),
         diff: flags.diff.clone(),
     };
-    let options = Options { session_log: flags.session_log.clone(), ..flags.models.options(cwd)? };
+    let options =
+        Options { session_log: flags.session_log.clone(), ..options(&flags.models, cwd)? };
     let reviewing = async |controls| gate::review(request, options, controls).await;
     match watch(output.colors_stderr(), reviewing).await {
         Some(outcome) => flags.task.show(&output, &outcome?),
@@ -161,7 +162,7 @@ async fn review(flags: &GateReviewArgs, cwd: &Path) -> Result<Exit> {
 
 fn feedback(flags: &FeedbackArgs, cwd: &Path) -> Result<Exit> {
     let output = flags.task.open(cwd)?;
-    let issue = |title: &String| Issue { title: title.clone(), ..Issue::default() };
+    let issue = |title: &String| Objection { title: title.clone(), ..Objection::default() };
     let feedback = Feedback {
         task: flags.task.id.clone(),
         status: flags.status,

@@ -1,12 +1,13 @@
 //! Shows on stderr what a review is doing: live lines on a terminal, and a heartbeat in a log.
 
 use std::io::Write;
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use owo_colors::Style;
+use parking_lot::Mutex;
 
 use crate::progress::Event;
 use crate::text::{counted, one_line, plain};
@@ -35,7 +36,7 @@ impl Progress {
     }
 
     pub fn show(&self, event: Event) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if state.finished {
             return;
         }
@@ -75,7 +76,7 @@ impl Progress {
 
     /// Clears the live lines. Later events are ignored.
     pub fn finish(&self) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.finished = true;
         state.heartbeat = None;
         for role in state.roles.drain(..) {
@@ -104,7 +105,7 @@ impl Progress {
             while stopped.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout)
                 && let Some(state) = state.upgrade()
             {
-                let state = lock(&state);
+                let state = state.lock();
                 let working = state.roles.iter().filter(|role| !role.is_done());
                 let working = working.map(|role| format!("{} ({})", role.name, role.status()));
                 let working = working.collect::<Vec<_>>().join(", ");
@@ -210,10 +211,6 @@ impl RoleLine {
         self.line.set_message(one_line(&self.status()));
         self.line.enable_steady_tick(TICK);
     }
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn log(text: &str) {

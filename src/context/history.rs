@@ -34,12 +34,8 @@ fn recent<'r>(
     let mut seen = BTreeSet::new();
     let next = move || {
         let commit = repository.find_commit(pending.pop_last()?.1).ok()?;
-        pending.extend(
-            commit
-                .parents()
-                .filter(|parent| seen.insert(parent.id()))
-                .map(|parent| (parent.time().seconds(), parent.id())),
-        );
+        let parents = commit.parents().filter(|parent| seen.insert(parent.id()));
+        pending.extend(parents.map(|parent| (parent.time().seconds(), parent.id())));
         Some(commit)
     };
     let commits = std::iter::from_fn(next).take(most).filter(|commit| commit.parent_count() == 1);
@@ -65,12 +61,9 @@ pub(super) fn subjects(change: &Change, path: &str) -> Vec<String> {
 
 pub(super) fn companions(change: &Change) -> Vec<Companion> {
     let commits = change.repo.with(|repository| {
-        let commits = recent(repository, change, COMMITS_FOR_COMPANIONS);
-        Ok(commits
-            .filter_map(|(commit, parent)| {
-                edited_files(repository, parent.tree_id(), commit.tree_id())
-            })
-            .collect::<Vec<_>>())
+        let edits =
+            |(new, old): (Commit, Commit)| edited_files(repository, old.tree_id(), new.tree_id());
+        Ok(Vec::from_iter(recent(repository, change, COMMITS_FOR_COMPANIONS).filter_map(edits)))
     });
     // For each changed file, how often each file changed with it, itself included.
     let mut counts: BTreeMap<&str, BTreeMap<&str, usize>> = BTreeMap::new();
@@ -89,12 +82,8 @@ pub(super) fn companions(change: &Change) -> Vec<Companion> {
                 && change.tree.files.contains_key(*path)
                 && change.paths.withheld(path).is_none();
             if left_out && together >= FEWEST_TIMES && together * 5 >= times * 4 {
-                companions.push(Companion {
-                    of: (*of).to_owned(),
-                    path: (*path).to_owned(),
-                    together,
-                    times,
-                });
+                let (of, path) = ((*of).to_owned(), (*path).to_owned());
+                companions.push(Companion { of, path, together, times });
             }
         }
     }

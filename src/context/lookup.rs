@@ -148,12 +148,8 @@ fn definition(change: &Change, needle: Needle, files: &[Match]) -> String {
             starts.map(|(number, _)| number..=number + 40).collect()
         });
         found_likely |= file.defines && !ranges.is_empty();
-        bodies.extend(
-            ranges
-                .into_iter()
-                .take(MOST_DEFINITIONS + 1)
-                .map(|range| numbered(file.path, &text, range)),
-        );
+        let ranges = ranges.into_iter().take(MOST_DEFINITIONS + 1);
+        bodies.extend(ranges.map(|range| numbered(file.path, &text, range)));
     }
     if bodies.len() > MOST_DEFINITIONS {
         bodies.truncate(MOST_DEFINITIONS);
@@ -190,19 +186,9 @@ fn read(change: &Change, lookup: &Lookup) -> String {
                 (file_name(known) == file_name(path) || known.starts_with(&folder))
                     && change.paths.withheld(known).is_none()
             };
-            let near: Vec<_> = change
-                .tree
-                .files
-                .keys()
-                .filter(is_near)
-                .take(20)
-                .map(|known| Visible(known).to_string())
-                .collect();
-            let hint = if near.is_empty() {
-                String::new()
-            } else {
-                format!(" The new side has: {}", near.join(", "))
-            };
+            let near = change.tree.files.keys().filter(is_near).take(20);
+            let near = near.map(|known| Visible(known).to_string()).reduce(|a, b| a + ", " + &b);
+            let hint = near.map(|near| format!(" The new side has: {near}")).unwrap_or_default();
             format!("Error: no such file can be read on that side.{hint}")
         }
     }

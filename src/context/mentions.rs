@@ -1,7 +1,6 @@
 //! Where the tree still mentions names that the change removes, renames or gives a new signature.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fmt::Write;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -37,17 +36,11 @@ pub(super) struct Mentions {
 /// The most telling first, and what could not be searched.
 pub(super) fn find(change: &Change) -> (Vec<Mentions>, Option<String>) {
     let had_a_base = |diff: &FileDiff| diff.lines().any(|line| line.mark != Mark::Added);
-    let diffs: Vec<&FileDiff> = change
-        .diffs()
-        .filter(|diff| !is_prose(&diff.path) && had_a_base(diff))
-        .take(MOST_FILES)
-        .collect();
-    let mut names: Vec<_> = diffs
-        .par_iter()
-        .flat_map_iter(|diff| {
-            affected(change, diff).into_iter().map(|(name, how)| (how, name, &diff.path))
-        })
-        .collect();
+    let edited = change.diffs().filter(|diff| !is_prose(&diff.path) && had_a_base(diff));
+    let diffs: Vec<&FileDiff> = edited.take(MOST_FILES).collect();
+    let in_file =
+        |diff| affected(change, diff).into_iter().map(|(name, how)| (how, name, &diff.path));
+    let mut names: Vec<_> = diffs.into_par_iter().flat_map_iter(in_file).collect();
     names.sort();
     let mut seen = HashSet::new();
     names.retain(|(_, name, _)| seen.insert(*name));
@@ -162,12 +155,8 @@ fn lines_outside_the_diff(change: &Change, needle: Needle, files: &[Match]) -> S
             if count == MOST_LINES {
                 return text + "[and more]\n";
             }
-            let _ = writeln!(
-                text,
-                "{}:{number} {}",
-                Visible(file.path),
-                Visible(&around(line.trim(), needle.text))
-            );
+            let line = around(line.trim(), needle.text);
+            text += &format!("{}:{number} {}\n", Visible(file.path), Visible(&line));
             count += 1;
         }
     }

@@ -11,6 +11,12 @@ pub(super) fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+/// Whether `word`, which stands at `start`, is no part of a longer one.
+pub(super) fn is_whole_word(text: &str, start: usize, word: &str) -> bool {
+    !text[..start].ends_with(is_word_character)
+        && !text[start + word.len()..].starts_with(is_word_character)
+}
+
 pub(super) fn identifiers(line: &str) -> impl Iterator<Item = &str> + Clone {
     line.split(|c| !is_word_character(c)).filter(|word| word.starts_with(|c: char| !c.is_numeric()))
 }

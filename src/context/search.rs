@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
-use super::names::{defined_name, is_word_character};
+use super::names::{defined_name, is_whole_word};
 use crate::change::{Change, noise_by_name};
 use crate::git::Content;
 use crate::paths::{is_media, is_prose, is_test};
@@ -23,10 +23,7 @@ pub(super) struct Needle<'a> {
 
 impl Needle<'_> {
     fn stands_at(&self, text: &str, start: usize) -> bool {
-        let (before, after) = (text.get(..start), text.get(start + self.text.len()..));
-        !self.whole_word
-            || !before.is_some_and(|text| text.ends_with(is_word_character))
-                && !after.is_some_and(|text| text.starts_with(is_word_character))
+        !self.whole_word || is_whole_word(text, start, self.text)
     }
 
     /// The lines of `text` that hold it, with their numbers.

@@ -23,15 +23,33 @@ pub enum FeedbackStatus {
     NeedsChanges,
 }
 
-#[derive(Debug, Clone)]
+// The comments on the fields are what an agent reads of them.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Feedback {
+    /// The task's id, as given to swarm_review.
     pub task: String,
     pub status: FeedbackStatus,
+    /// The reason for the decision, in a sentence or two.
+    pub summary: Option<String>,
+    /// What must change. A rejection needs at least one.
+    #[serde(default)]
+    pub issues: Vec<Objection>,
     /// Who decided.
     pub by: Option<String>,
-    pub summary: Option<String>,
-    /// A rejection needs one at least.
-    pub issues: Vec<Issue>,
+}
+
+// Inlined, because some clients do not follow a schema's references.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub struct Objection {
+    /// What is wrong.
+    pub title: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// How to fix it.
+    #[serde(default)]
+    pub recommendation: String,
 }
 
 /// Records a decision on the work as it is now. Blocks on git.
@@ -67,14 +85,13 @@ pub fn feedback(mut feedback: Feedback, options: &Options) -> Result<Outcome> {
 fn decision(feedback: &Feedback, work: &Inspection) -> Decision {
     let mask = |text: &str| work.change.masker.mask(text.trim()).into_string();
     let by = mask(feedback.by.as_deref().unwrap_or("the coordinator"));
-    let issue = |issue: &Issue| Issue {
-        id: None,
+    let issue = |issue: &Objection| Issue {
         title: mask(&issue.title),
         file: issue.file.as_deref().map(mask),
-        description: mask(&issue.description),
+        line: issue.line,
         recommendation: mask(&issue.recommendation),
         sources: vec![by.clone()],
-        ..*issue
+        ..Issue::default()
     };
     Decision {
         tree: work.report.change.tree.clone(),

@@ -15,8 +15,7 @@ mod work;
 use std::path::Path;
 
 pub use attempt::review;
-pub use feedback::{Feedback, FeedbackStatus, feedback};
-pub use history::Issue;
+pub use feedback::{Feedback, FeedbackStatus, Objection, feedback};
 pub use outcome::{Outcome, TaskStatus};
 pub use terms::TaskRequest;
 pub use work::keep_out_of_work;

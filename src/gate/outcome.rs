@@ -8,7 +8,7 @@ use super::history::{Decision, History, Issue, Judge, Step};
 use crate::report::{FileReport, Report};
 use crate::text::{Visible, counted};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskStatus {
     /// The present tree is the one that was approved.
@@ -18,6 +18,7 @@ pub enum TaskStatus {
     /// The work was edited after its approval.
     Lapsed,
     /// Nothing has been decided.
+    #[default]
     Pending,
     /// This review decided nothing.
     Incomplete,
@@ -25,7 +26,7 @@ pub enum TaskStatus {
     NeedsFeedback,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
     pub task: String,
@@ -97,16 +98,9 @@ impl Outcome {
             goal: terms.map(|terms| terms.goal.clone()),
             epic: terms.and_then(|terms| terms.epic.clone()),
             base: terms.map(|terms| terms.base.clone()),
-            summary: String::new(),
-            issues: Vec::new(),
-            brief: String::new(),
-            problems: Vec::new(),
-            notes: Vec::new(),
-            handout: None,
-            report: None,
-            status,
             approval,
             tree,
+            ..Self::default()
         };
         outcome.saying(status, decision.filter(|_| status != TaskStatus::Lapsed))
     }

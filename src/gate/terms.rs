@@ -1,5 +1,8 @@
 //! Which goal and base a review has: those that the caller asks for, or those that are fixed.
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use super::base::Base;
 use super::history::{History, Terms};
 use super::work;
@@ -7,15 +10,16 @@ use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::secrets::Masker;
 
-/// A call for a review. All but `task` are fixed by the first, and may be left out after it.
-#[derive(Debug, Clone, Default)]
+// The comments on the fields are what an agent reads of them.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct TaskRequest {
+    /// Any text that names the task. Use the same for each attempt.
     pub task: String,
-    /// What the task must achieve.
+    /// What the task must achieve, in the words in which it was given. The first review needs it, and fixes it.
     pub goal: Option<String>,
-    /// The larger aim that it serves.
+    /// The larger aim that the task serves.
     pub epic: Option<String>,
-    /// The branch or commit that it began from. `None` is the default branch.
+    /// The branch or commit that the task began from. The first review fixes it. The default is the default branch.
     pub diff: Option<String>,
 }
 

@@ -52,19 +52,10 @@ pub(super) fn present_tree(repo: &Repo) -> Result<String> {
 
 /// Why no model is configured. Any other fault in the settings is a model that is configured wrongly.
 pub(super) fn lack_of_model(options: &Options) -> Option<Error> {
-    Models::new(
-        &options.models,
-        &options.environment,
-        Default::default(),
-        None,
-    )
-    .err()
-    .filter(|error| error.kind == ErrorKind::NoModel)
-    .map(|error| Error {
-        // The usual advice names --offline, which the gate does not take.
-        next_step: "For a model to judge the task, export a provider's key or name one with --provider. `swarm-review providers` lists them.".into(),
-        ..error
-    })
+    let error = Models::new(options, Default::default()).err()?;
+    // The usual advice names --offline, which the gate does not take.
+    let next_step = "For a model to judge the task, export a provider's key or name one with --provider. `swarm-review providers` lists them.".into();
+    (error.kind == ErrorKind::NoModel).then_some(Error { next_step, ..error })
 }
 
 /// Why this change can meet no goal, if it holds nothing to read.

@@ -3,9 +3,10 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, Once, OnceLock, PoisonError};
+use std::sync::{Once, OnceLock};
 
 use git2::{ErrorCode, Index, ObjectType, Oid, Repository, RepositoryOpenFlags};
+use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};
@@ -72,14 +73,10 @@ impl Repo {
         &self,
         read: impl FnOnce(&Repository) -> Result<T, git2::Error>,
     ) -> Result<T, git2::Error> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let borrowed = idle().pop();
-        let repository = match borrowed {
-            Some(repository) => repository,
-            None => self.another_handle()?,
-        };
+        let borrowed = self.idle.lock().pop();
+        let repository = borrowed.map_or_else(|| self.another_handle(), Ok)?;
         let result = read(&repository);
-        idle().push(repository);
+        self.idle.lock().push(repository);
         result
     }
 
@@ -123,7 +120,7 @@ impl Repo {
                 let folder = TempDir::new()
                     .map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
                 // Handles that are open do not know the folder.
-                self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+                self.idle.lock().clear();
                 self.scratch.get_or_init(|| folder)
             }
         };

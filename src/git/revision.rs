@@ -5,6 +5,9 @@ use git2::{ErrorCode, ObjectType, Oid};
 use super::repo::{Repo, output_of};
 use crate::error::{Error, ErrorKind, Result};
 
+const NO_SUCH_NAME: [ErrorCode; 3] =
+    [ErrorCode::NotFound, ErrorCode::UnbornBranch, ErrorCode::Peel];
+
 /// One side of a change.
 #[derive(Debug, Clone, Default)]
 pub struct Side {
@@ -55,14 +58,7 @@ impl Repo {
                 self.ask_git(name, "tree").map(|tree| (tree, self.ask_git(name, "commit")))
             }
             Ok(found) => Some(found),
-            Err(why)
-                if matches!(
-                    why.code(),
-                    ErrorCode::NotFound | ErrorCode::UnbornBranch | ErrorCode::Peel
-                ) =>
-            {
-                None
-            }
+            Err(why) if NO_SUCH_NAME.contains(&why.code()) => None,
             Err(why) if why.code() == ErrorCode::Ambiguous => {
                 return Err(Error::new(
                     format!("`{name}` is ambiguous"),
@@ -73,28 +69,17 @@ impl Repo {
         };
         Ok(found.map(|(tree, commit)| {
             let id = commit.unwrap_or(tree).to_string();
-            Side {
-                tree: Some(tree),
-                commit,
-                label: if id.starts_with(name) {
-                    format!("{id:.7}")
-                } else {
-                    format!("{name} ({id:.7})")
-                },
-            }
+            let label =
+                if id.starts_with(name) { format!("{id:.7}") } else { format!("{name} ({id:.7})") };
+            Side { tree: Some(tree), commit, label }
         }))
     }
 
     /// libgit2 ignores `git replace`, and does not know `@{push}`.
     fn ask_git(&self, name: &str, kind: &str) -> Option<Oid> {
         let peeled = format!("{name}^{{{kind}}}");
-        let id = output_of(self.git().args([
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &peeled,
-        ]));
+        let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options", &peeled];
+        let id = output_of(self.git().args(arguments));
         self.object_id(&id.ok()?).ok()
     }
 
@@ -114,12 +99,10 @@ impl Repo {
     pub fn merge_base(&self, target: &Side, head: &Side) -> Result<Side> {
         let ends = target.commit.zip(head.commit);
         let found = ends.and_then(|(a, b)| match self.has_replacements() {
-            true => self
-                .object_id(
-                    &output_of(self.git().args(["merge-base", &a.to_string(), &b.to_string()]))
-                        .ok()?,
-                )
-                .ok(),
+            true => {
+                let id = output_of(self.git().args(["merge-base", &a.to_string(), &b.to_string()]));
+                self.object_id(&id.ok()?).ok()
+            }
             false => self.with(|repository| repository.merge_base(a, b)).ok(),
         });
         let cause = format!("{} and {} have no commit in common", target.label, head.label);

@@ -42,12 +42,12 @@ impl Attempts {
             prompt: call.prompt,
             level: self.thinking,
             cap: target.first_cap(),
-            parameters: target.state().parameters,
+            parameters: target.state.lock().parameters,
         };
         let mut retries = 0;
         loop {
             wait_out_rate_limit(target, start_by).await.map_err(end)?;
-            request.parameters = request.parameters.shared_with(target.state().parameters);
+            request.parameters = request.parameters.shared_with(target.state.lock().parameters);
             let tokens = estimate_tokens(call.prompt.bytes());
             let reserved = self.budget.reserve(call.role, &target.profile, tokens);
             let mut reservation = timeout_at(call.deadline, reserved)
@@ -72,7 +72,7 @@ impl Attempts {
             let resume = backoff(&fault, retries).and_then(|wait| {
                 let resume = Instant::now().checked_add(wait)?;
                 if fault.kind == FaultKind::RateLimit {
-                    let mut state = target.state();
+                    let mut state = target.state.lock();
                     state.paused_until = state.paused_until.max(resume);
                 }
                 (resume < start_by).then_some((wait, resume))
@@ -99,7 +99,7 @@ impl Attempts {
         });
         let on_answering = || {
             // Only now is it certain that what was left out was the trouble.
-            let mut state = target.state();
+            let mut state = target.state.lock();
             state.parameters = state.parameters.shared_with(request.parameters);
             state.down = false;
             drop(state);
@@ -159,7 +159,7 @@ fn backoff(fault: &Fault, retries: u32) -> Option<Duration> {
 /// A rate limit that any call has met holds back all of them.
 async fn wait_out_rate_limit(target: &Target, start_by: Instant) -> Result<(), Fault> {
     loop {
-        let (paused_until, now) = (target.state().paused_until, Instant::now());
+        let (paused_until, now) = (target.state.lock().paused_until, Instant::now());
         if now >= start_by {
             return Err(FaultKind::TimedOut.into());
         }

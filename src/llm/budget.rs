@@ -1,8 +1,8 @@
 //! What has been spent, and the budgets that bound it.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::call::Role;
@@ -86,7 +86,7 @@ impl Budget {
         loop {
             let settled = self.settled.notified();
             {
-                let mut spending = self.spending();
+                let mut spending = self.spending.lock();
                 let all = spending.spent.values().chain(&spending.in_flight);
                 match self.check(all.copied().chain([expected]).sum()) {
                     Ok(()) => {
@@ -132,13 +132,9 @@ impl Budget {
     }
 
     pub fn spent(&self) -> Vec<(Role, String, Usage)> {
-        let spending = self.spending();
+        let spending = self.spending.lock();
         let rows = spending.spent.iter();
         rows.map(|((role, model), usage)| (role.clone(), model.clone(), *usage)).collect()
-    }
-
-    fn spending(&self) -> MutexGuard<'_, Spending> {
-        self.spending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -152,7 +148,7 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        let mut spending = self.budget.spending();
+        let mut spending = self.budget.spending.lock();
         if let Some(at) = spending.in_flight.iter().position(|u| *u == self.expected) {
             spending.in_flight.swap_remove(at);
         }

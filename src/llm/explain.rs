@@ -1,7 +1,8 @@
 //! What to tell the user about a fault.
 
 use super::call::Failure;
-use super::fault::{Fault, FaultKind};
+use super::fault::Fault;
+use super::fault::FaultKind::*;
 use super::target::Target;
 use crate::error::Error;
 use crate::secrets::Masker;
@@ -11,84 +12,59 @@ const LONGEST_QUOTE: usize = 300;
 pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failure {
     let variables = target.provider.key_variables.join(" or ");
     let set_key = format!("Set {variables} to a key that may use this model.");
-    let (failure, what, next_step): (fn(Error) -> Failure, _, _) = match &fault.kind {
-        FaultKind::BadKey => (Failure::Fatal, "did not accept the key", set_key.as_str()),
-        FaultKind::NoCredit => (
-            Failure::Fatal,
+    let (what, next_step) = match &fault.kind {
+        BadKey => ("did not accept the key", set_key.as_str()),
+        NoCredit => (
             "has no credit or quota left for this key",
             "Add credit or raise the limit at the provider, or choose another with --provider.",
         ),
-        FaultKind::UnknownModel => (
-            Failure::Fatal,
+        UnknownModel => (
             "was not found",
             "Check the name in --model against the provider's list, and --base-url if you set it: most end in /v1.",
         ),
-        FaultKind::Redirected => (
-            Failure::Fatal,
+        Redirected => (
             "redirects to another host, where neither the key nor the code is sent",
             "If you trust that host, name it in --base-url.",
         ),
-        FaultKind::Certificate => (
-            Failure::Fatal,
+        Certificate => (
             "has no certificate that this machine trusts",
             "Install the system's CA certificates, or set SSL_CERT_FILE to those of your server or proxy.",
         ),
-        FaultKind::NoProgram => (
-            Failure::Fatal,
+        NoProgram => (
             "could not be started",
             "Check --command. It runs in an empty folder, so name a program on PATH or give its full path.",
         ),
-        FaultKind::RateLimit => (
-            Failure::Failed,
+        RateLimit => (
             "stayed rate limited",
             "Try again later, lower --concurrency, or name another model in `fallbacks`.",
         ),
-        FaultKind::Passing => (
-            Failure::Failed,
-            "kept failing",
-            "Try again later, or name another model in `fallbacks`.",
-        ),
-        FaultKind::Unreachable => (
-            Failure::Failed,
+        Passing => ("kept failing", "Try again later, or name another model in `fallbacks`."),
+        Unreachable => (
             "could not be reached",
             "Check that the server is up, and check --base-url, the network and any proxy.",
         ),
-        FaultKind::Empty => {
-            (Failure::Failed, "gave an empty reply", "Try again, or choose another model.")
+        Empty => ("gave an empty reply", "Try again, or choose another model."),
+        ProgramFailed => {
+            ("failed", "Run the command by hand, with a question on stdin, to see why.")
         }
-        FaultKind::ProgramFailed => (
-            Failure::Failed,
-            "failed",
-            "Run the command by hand, with a question on stdin, to see why.",
-        ),
-        FaultKind::Overflow => (
-            Failure::Overflow,
+        Overflow => (
             "has too small a context for the request",
             "Choose a model with a larger context, or raise the server's (for Ollama, OLLAMA_CONTEXT_LENGTH).",
         ),
-        FaultKind::OutputCap => (
-            Failure::OutputCap,
+        OutputCap => (
             "reached its output limit before it had answered",
             "Lower --thinking-level, or choose a model with more room.",
         ),
-        FaultKind::Endless => (
-            Failure::OutputCap,
+        Endless => (
             "wrote a reply over the size limit",
-            "The model is probably repeating itfault. Try again, or choose a stronger one.",
+            "The model is probably repeating itself. Try again, or choose a stronger one.",
         ),
-        FaultKind::Refused => {
-            (Failure::Refused, "refused to answer", "Choose another model for this change.")
-        }
-        FaultKind::BadRequest(_) => (
-            Failure::Failed,
+        Refused => ("refused to answer", "Choose another model for this change."),
+        BadRequest(_) => (
             "rejected the request",
             "Check --provider and --model. --session-log records each attempt.",
         ),
-        FaultKind::TimedOut => (
-            Failure::Failed,
-            "timed out",
-            "Raise --timeout, lower --thinking-level, or try again later.",
-        ),
+        TimedOut => ("timed out", "Raise --timeout, lower --thinking-level, or try again later."),
     };
     let id = target.profile.id();
     // Masked before it is cut, because half a key is no longer recognised.
@@ -100,5 +76,14 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
         "" => format!("{id} {what}"),
         quote => format!("{id} {what} ({quote})"),
     };
-    failure(Error::new(cause, next_step))
+    let error = Error::new(cause, next_step);
+    match fault.kind {
+        BadKey | NoCredit | UnknownModel | Redirected | Certificate | NoProgram => {
+            Failure::Fatal(error)
+        }
+        Overflow => Failure::Overflow(error),
+        OutputCap | Endless => Failure::OutputCap(error),
+        Refused => Failure::Refused(error),
+        _ => Failure::Failed(error),
+    }
 }

@@ -1,7 +1,6 @@
 //! The models of a run, and the one way to ask them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,10 +12,10 @@ use super::call::{Call, Failure, Notice, Role};
 use super::providers::choice::Choice;
 use super::session_log::SessionLog;
 use super::target::{Backend, Profile, Target};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::report::Usage;
 use crate::secrets::Masker;
-use crate::settings::{Environment, ModelSettings};
+use crate::settings::Options;
 
 const LONGEST_STALL: Duration = Duration::from_secs(120);
 
@@ -30,34 +29,15 @@ pub struct Models {
 }
 
 impl Models {
-    /// Needs no key and touches no network.
-    pub fn new(
-        settings: &ModelSettings,
-        environment: &Environment,
-        masker: Arc<Masker>,
-        session_log: Option<&Path>,
-    ) -> Result<Self> {
-        let (main, chosen_by) = Choice::main(settings, environment)?;
-        Ok(Self { chosen_by, ..Self::with_main(main, settings, environment, masker, session_log)? })
-    }
-
-    /// For an estimate when no provider is set: these give profiles, and can never be asked.
-    pub fn unknown(
-        settings: &ModelSettings,
-        environment: &Environment,
-        masker: Arc<Masker>,
-        session_log: Option<&Path>,
-    ) -> Result<Self> {
-        Self::with_main(Choice::unknown(settings)?, settings, environment, masker, session_log)
-    }
-
-    fn with_main(
-        main: Choice,
-        settings: &ModelSettings,
-        environment: &Environment,
-        masker: Arc<Masker>,
-        session_log: Option<&Path>,
-    ) -> Result<Self> {
+    /// Needs no key and touches no network. A dry run with no provider gets a model of which nothing is known.
+    pub fn new(options: &Options, masker: Arc<Masker>) -> Result<Self> {
+        let Options { models: settings, environment, .. } = options;
+        let (main, chosen_by) = match Choice::main(settings, environment) {
+            Err(error) if error.kind == ErrorKind::NoModel && options.dry_run => {
+                (Choice::unknown(settings)?, None)
+            }
+            main => main?,
+        };
         // Roles with the same model share one target, and so its rate limit.
         let mut targets: BTreeMap<(&str, String), Arc<Target>> = BTreeMap::new();
         let mut target = |name: &str| -> Result<Arc<Target>> {
@@ -83,12 +63,12 @@ impl Models {
                 .filter(|name| !name.is_empty())
                 .map(|name| target(name))
                 .collect::<Result<_>>()?,
-            chosen_by: None,
+            chosen_by,
             attempts: Attempts {
                 thinking: settings.thinking_level.unwrap_or_default(),
                 stall: (settings.timeout() / 3).min(LONGEST_STALL),
                 budget: Budget::new(settings, targets.values().map(|target| &target.profile))?,
-                log: SessionLog::open(session_log)?,
+                log: SessionLog::open(options.session_log.as_deref())?,
                 masker,
             },
         })
@@ -130,7 +110,7 @@ impl Models {
         let own = self.target(call.role);
         let mut order = vec![own];
         order.extend(self.fallbacks.iter().filter(|t| !Arc::ptr_eq(t, own)));
-        order.sort_by_cached_key(|target| target.state().down);
+        order.sort_by_cached_key(|target| target.state.lock().down);
 
         let mut rest = order.into_iter();
         let mut target = rest.next().unwrap_or(own);
@@ -150,7 +130,7 @@ impl Models {
                 Err(failure @ Failure::Failed(_)) if Instant::now() < call.deadline => failure,
                 outcome => return outcome,
             };
-            target.state().down = true;
+            target.state.lock().down = true;
             target = next.ok_or(failure)?;
         }
     }

@@ -3,9 +3,9 @@
 use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::call::Role;
@@ -35,7 +35,7 @@ impl SessionLog {
         if let (Value::Object(line), Value::Object(fields)) = (&mut line, fields()) {
             line.extend(fields);
         }
-        let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = file.lock();
         // A full disk must not cost the user a review that is paid for.
         let _ = file.write_all(format!("{line}\n").as_bytes());
     }

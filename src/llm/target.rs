@@ -1,7 +1,6 @@
 //! One model at one provider, and what the run has learnt of it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::command::Program;
@@ -56,7 +55,7 @@ pub(super) struct Target {
     pub profile: Profile,
     pub backend: Backend,
     max_output: Option<u64>,
-    state: Mutex<TargetState>,
+    pub state: Mutex<TargetState>,
 }
 
 /// Shared by every call to the model.
@@ -122,10 +121,6 @@ impl Target {
                 down: false,
             }),
         })
-    }
-
-    pub fn state(&self) -> MutexGuard<'_, TargetState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `None` leaves the cap to the server, which knows better than we do.

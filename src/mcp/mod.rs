@@ -18,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::gate::{self, Outcome, TaskStatus};
 use crate::review::review_with;
 use crate::settings::Options;
+use arguments::InFolder;
 use progress::attend;
 
 /// Serves one client on stdin and stdout until it leaves. `options` are those of every review.
@@ -42,10 +43,10 @@ impl Server {
     #[tool(annotations(title = "Review a change", read_only_hint = true))]
     async fn review(
         &self,
-        Parameters(arguments): Parameters<arguments::Review>,
+        Parameters(InFolder { arguments, cwd }): Parameters<InFolder<arguments::Review>>,
         call: RequestContext<RoleServer>,
     ) -> CallToolResult {
-        let usual = self.options_in(arguments.cwd);
+        let usual = self.options_in(cwd);
         let options = Options {
             diff: arguments.diff.map_or(usual.diff, Into::into),
             untracked: arguments.untracked,
@@ -62,36 +63,30 @@ impl Server {
     #[tool(annotations(title = "Review a task", destructive_hint = false))]
     async fn swarm_review(
         &self,
-        Parameters(arguments): Parameters<arguments::TaskReview>,
+        Parameters(InFolder { arguments, cwd }): Parameters<InFolder<gate::TaskRequest>>,
         call: RequestContext<RoleServer>,
     ) -> CallToolResult {
-        let options = self.options_in(arguments.cwd);
-        let request = gate::TaskRequest {
-            task: arguments.task,
-            goal: arguments.goal,
-            epic: arguments.epic,
-            diff: arguments.diff,
-        };
-        of_gate(attend(call, |controls| gate::review(request, options, controls)).await)
+        let options = self.options_in(cwd);
+        of_gate(attend(call, |controls| gate::review(arguments, options, controls)).await)
     }
 
     /// Record your own decision on a task's work, after swarm_review. A rejection needs at least one issue, and uses up an attempt. It cannot approve when a model is configured or a built-in check fails.
     #[tool(annotations(title = "Judge a task", destructive_hint = false, open_world_hint = false))]
     async fn swarm_review_feedback(
         &self,
-        Parameters(arguments): Parameters<arguments::TaskFeedback>,
+        Parameters(InFolder { arguments, cwd }): Parameters<InFolder<gate::Feedback>>,
     ) -> CallToolResult {
-        let options = self.options_in(arguments.cwd.clone());
-        blocking(move || gate::feedback(arguments.into(), &options)).await
+        let options = self.options_in(cwd);
+        blocking(move || gate::feedback(arguments, &options)).await
     }
 
     /// Say where a task stands, with its goal, base and attempts left. `status` is `approved` only if the work tree is exactly the one that was approved. It is free, and uses no attempt.
     #[tool(annotations(title = "A task's status", read_only_hint = true, open_world_hint = false))]
     async fn swarm_review_status(
         &self,
-        Parameters(arguments): Parameters<arguments::Task>,
+        Parameters(InFolder { arguments, cwd }): Parameters<InFolder<arguments::Task>>,
     ) -> CallToolResult {
-        let cwd = self.options_in(arguments.cwd).cwd;
+        let cwd = self.options_in(cwd).cwd;
         blocking(move || gate::status(&cwd, &arguments.task)).await
     }
 

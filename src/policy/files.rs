@@ -64,15 +64,9 @@ impl<'a> PolicyFiles<'a> {
         match self.origin(path) {
             // A link could lead to any file of the user's, so only real files under the root count.
             Origin::Disk(root) => {
-                let is_real = |file: &Path| {
-                    file.is_file()
-                        && file.canonicalize().ok()
-                            == root.canonicalize().ok().map(|root| root.join(path))
-                };
-                Some(root.join(path))
-                    .filter(|file| is_real(file))
-                    .map(|file| read_text(&file))
-                    .transpose()
+                let (file, real) = (root.join(path), root.canonicalize().ok());
+                let is_real = file.canonicalize().ok() == real.map(|root| root.join(path));
+                (file.is_file() && is_real).then(|| read_text(&file)).transpose()
             }
             Origin::Tree(repo, tree) => {
                 let content = repo.file(tree, path).map(|id| repo.content(id, LARGEST_FILE));
@@ -83,29 +77,18 @@ impl<'a> PolicyFiles<'a> {
 
     /// The names of the files directly in `folder`, in order.
     pub fn names_in(self, folder: &str) -> BTreeSet<String> {
+        let on_disk = |root: &Path| {
+            let entries = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+            entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
+        };
+        let in_tree = |repo: &Repo, tree| {
+            let paths = repo.list(tree, &format!("{folder}/")).files.into_keys();
+            paths.map(|path| path[folder.len() + 1..].to_owned()).filter(|name| !name.contains('/'))
+        };
         match self {
-            Self::Disk(root) => std::fs::read_dir(root.join(folder))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.file_name().to_string_lossy().into_owned())
-                .collect(),
-            Self::Tree(repo, tree) => {
-                let prefix = format!("{folder}/");
-                let paths = repo.list(tree, &prefix).files.into_keys();
-                paths
-                    .filter_map(|path| {
-                        Some(
-                            path.strip_prefix(&prefix)
-                                .filter(|name| !name.contains('/'))?
-                                .to_owned(),
-                        )
-                    })
-                    .collect()
-            }
-            Self::Switched { repo, root, to, .. } => [Self::Disk(root), Self::Tree(repo, to)]
-                .into_iter()
-                .flat_map(|files| files.names_in(folder))
+            Self::Disk(root) => on_disk(root).collect(),
+            Self::Tree(repo, tree) => in_tree(repo, tree).collect(),
+            Self::Switched { repo, root, to, .. } => (on_disk(root).chain(in_tree(repo, to)))
                 .filter(|name| self.exists(&format!("{folder}/{name}")))
                 .collect(),
         }

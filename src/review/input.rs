@@ -34,7 +34,11 @@ impl Input {
         keys.extend(llm::keys_in_command(command, &options.environment));
         let change = Arc::new(Change::read(repo, range, PathRules::of(&settings)?, &keys)?);
         let policy = Policy::read(&options, settings, &change)?;
-        let models = choose_models(&options, &change, &policy)?.map(Arc::new);
+        let models = match (!options.offline).then(|| Models::new(&options, change.masker.clone()))
+        {
+            Some(Err(why)) if why.kind == ErrorKind::NoModel && policy.reviewers.is_empty() => None,
+            models => models.transpose()?.map(Arc::new),
+        };
         Ok(Self { options, change, policy, models })
     }
 
@@ -42,20 +46,6 @@ impl Input {
     pub fn concurrency(&self, batches: usize) -> usize {
         let by_size = batches.max(1).saturating_mul(REQUESTS_PER_BATCH).min(MOST_REQUESTS);
         self.options.models.concurrency.map_or(by_size, NonZeroUsize::get)
-    }
-}
-
-fn choose_models(options: &Options, change: &Change, policy: &Policy) -> Result<Option<Models>> {
-    if options.offline {
-        return Ok(None);
-    }
-    let (masker, log) = (|| Arc::clone(&change.masker), options.session_log.as_deref());
-    match Models::new(&options.models, &options.environment, masker(), log) {
-        Err(error) if error.kind == ErrorKind::NoModel && policy.reviewers.is_empty() => Ok(None),
-        Err(error) if error.kind == ErrorKind::NoModel && options.dry_run => {
-            Models::unknown(&options.models, &options.environment, masker(), log).map(Some)
-        }
-        models => models.map(Some),
     }
 }
 

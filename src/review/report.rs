@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use super::conversation::slots::Slots;
+use super::conversation::Slots;
 use super::findings::life::Listed;
 use super::findings::{dismissal, id, patch};
 use super::input::Input;

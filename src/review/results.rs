@@ -20,6 +20,7 @@ use crate::policy::Policy;
 use crate::report::TriagedHunk;
 use crate::settings::Scope;
 
+#[derive(Default)]
 pub struct Results {
     pub snapshot: Snapshot,
     /// By reviewer, what it raised in this run.
@@ -31,7 +32,7 @@ pub struct Results {
     fingerprints: Fingerprints,
     /// By reviewer and path, how many batches are still to be read, and the evidence of those before.
     pending: HashMap<(String, String), (usize, BTreeSet<String>)>,
-    next_checkpoint: Instant,
+    next_checkpoint: Option<Instant>,
 }
 
 impl Results {
@@ -53,19 +54,7 @@ impl Results {
                 snapshot.coverage.values_mut().for_each(|all| drop(all.remove(reviewer.name())));
             }
         }
-        let (raised, failures, coordinator_failure, triaged, pending) = Default::default();
-        let next_checkpoint = Instant::now();
-        let results = Self {
-            snapshot,
-            raised,
-            failures,
-            coordinator_failure,
-            triaged,
-            fingerprints,
-            pending,
-            next_checkpoint,
-        };
-        (results, unread)
+        (Self { snapshot, fingerprints, ..Self::default() }, unread)
     }
 
     pub fn files_with_findings(&self) -> HashSet<String> {
@@ -199,10 +188,10 @@ impl Results {
     /// Saves what has been paid for, in case the process is killed, in at most a fiftieth of the time.
     fn checkpoint(&mut self, input: &Input) {
         let began = Instant::now();
-        if began >= self.next_checkpoint {
+        if Some(began) >= self.next_checkpoint {
             // The last save reports a failure.
             let _ = incremental::save(&input.change.repo, &self.to_keep(input));
-            self.next_checkpoint = began + began.elapsed() * 50;
+            self.next_checkpoint = Some(began + began.elapsed() * 50);
         }
     }
 }

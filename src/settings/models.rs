@@ -5,7 +5,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
@@ -18,30 +18,49 @@ const DEFAULT_TIMEOUT_MS: u64 = 300_000;
 const LONGEST_TIMEOUT_MS: u64 = 365 * 24 * 3_600_000;
 const DEFAULT_TOKEN_BUDGET: u64 = 5_000_000;
 
-/// The user's `config.toml`. Flags and variables fill the same fields.
-#[derive(Debug, Clone, Default, Deserialize)]
+// The user's `config.toml`, and the flags and variables that fill the same fields. The comments are the flags' help.
+#[derive(Debug, Clone, Default, Deserialize, Args)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(next_help_heading = "Models")]
 pub struct ModelSettings {
+    /// See `swarm-review providers` [default: the one whose key is set]
+    #[arg(long, value_name = "NAME")]
     pub provider: Option<String>,
+    /// [default: the provider's]
+    #[arg(short, long, value_name = "NAME")]
     pub model: Option<String>,
-    /// Replaces the URL of `provider`, and of no other.
+    /// Replaces the provider's URL
+    #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
-    /// The shell command of the `command` provider.
+    /// For `--provider command`: a program that reads a prompt and prints a reply
+    #[arg(id = "model_command", long = "command", value_name = "COMMAND")]
     pub command: Option<String>,
+    /// [default: medium]
+    #[arg(long, value_name = "LEVEL")]
     pub thinking_level: Option<ThinkingLevel>,
-    /// Milliseconds per reviewer.
-    pub timeout: Option<NonZeroU64>,
-    pub concurrency: Option<NonZeroUsize>,
-    /// Switches triage on.
+    /// A small model that clears harmless hunks first
+    #[arg(long, value_name = "MODEL")]
     pub triage_model: Option<String>,
-    /// `provider/model`s that take over, in order, when one stays overloaded.
-    pub fallbacks: Option<Vec<String>>,
-    /// Dollars.
+    /// Milliseconds per reviewer; the coordinator gets twice that [default: 300000]
+    #[arg(long, value_name = "MS")]
+    pub timeout: Option<NonZeroU64>,
+    /// The most requests in flight [default: 3 per batch, 12 in all]
+    #[arg(long, value_name = "N")]
+    pub concurrency: Option<NonZeroUsize>,
+    /// The most that a review may cost
+    #[arg(long, value_name = "DOLLARS")]
     pub max_cost: Option<f64>,
+    /// The most tokens that a review may use [default: 5000000]
+    #[arg(long, value_name = "N")]
     pub token_budget: Option<u64>,
+    /// `provider/model`s that take over, in order, when one stays overloaded.
+    #[arg(skip)]
+    pub fallbacks: Option<Vec<String>>,
     /// A `provider/model` for a reviewer's name or for `coordinator`.
+    #[arg(skip)]
     pub roles: BTreeMap<String, String>,
     /// Prices and sizes by `provider/model`, or by the model's name alone.
+    #[arg(skip)]
     pub models: BTreeMap<String, ModelFacts>,
 }
 

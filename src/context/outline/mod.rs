@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::names::is_whole_word;
 use languages::{Language, PREAMBLE};
 
 const MAX_BYTES: usize = 2_000_000;
@@ -23,7 +24,11 @@ const MAX_DEPTH: usize = 200;
 /// decorators or attributes. `None` if the language is not known, or the text too much to parse.
 pub fn definitions(path: &str, text: &str, name: &str) -> Option<Vec<RangeInclusive<u32>>> {
     let language = Language::of(path)?;
-    let mut occurrences = whole_words(text, name).peekable();
+    let mut occurrences = text
+        .match_indices(name)
+        .map(|(start, _)| start)
+        .filter(|at| is_whole_word(text, *at, name))
+        .peekable();
     if occurrences.peek().is_none() {
         return Some(Vec::new());
     }
@@ -77,16 +82,6 @@ fn parse(language: &Language, text: &str) -> Option<Tree> {
         None,
         Some(ParseOptions::new().progress_callback(&mut in_time)),
     )
-}
-
-fn whole_words(text: &str, word: &str) -> impl Iterator<Item = usize> {
-    let in_word = |byte: Option<&u8>| byte.is_some_and(|b| b.is_ascii_alphanumeric() || *b == b'_');
-    let bytes = text.as_bytes();
-    let starts = text.match_indices(word).map(|(start, _)| start);
-    starts.filter(move |&start| {
-        let before = start.checked_sub(1).and_then(|before| bytes.get(before));
-        !word.is_empty() && !in_word(before) && !in_word(bytes.get(start + word.len()))
-    })
 }
 
 /// One edge of the syntax tree.

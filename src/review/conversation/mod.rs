@@ -1,15 +1,20 @@
 //! Conversations with models: look-up rounds, asking again, and stopping them all.
 
-pub mod fields;
-pub mod form;
-pub mod parts;
+mod fields;
+mod form;
+mod parts;
 mod reply;
-pub mod slots;
+mod slots;
 
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+pub use fields::{Loose, Number, SeverityWord, Text, Word};
+pub use form::{Answer, Form, OrLookups, schema_of};
+pub use parts::Parts;
+pub use slots::{Slot, Slots};
 
 use super::input::blocking;
 use super::prompt;
@@ -19,8 +24,6 @@ use crate::error::Error;
 use crate::llm::{Call, Failure, Models, Notice, Prompt};
 use crate::secrets::Masked;
 use crate::text::clip;
-use form::{Answer, Form, OrLookups};
-use slots::{Slot, Slots};
 
 const MOST_ROUNDS: usize = 2;
 const MOST_LOOKUPS: usize = 8;

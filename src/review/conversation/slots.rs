@@ -1,9 +1,10 @@
 //! The bound on requests in flight, with each role's progress and the way to stop them all.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -62,14 +63,14 @@ impl Slots {
         let permit = self.stop.run_until_cancelled(self.free.acquire()).await;
         let _permit = permit.and_then(Result::ok).ok_or_else(|| self.why_stopped())?;
         let (now, controls) = (Instant::now(), &self.controls);
-        self.times().entry(role.clone()).or_insert((now, now));
+        self.times.lock().entry(role.clone()).or_insert((now, now));
         controls.emit(Event::Started { role: role.name().into() });
         let deadline = now + self.timeout * if *role == Role::Coordinator { 2 } else { 1 };
         Ok(Slot { role, deadline, answering: CancellationToken::new(), controls, _permit })
     }
 
     pub fn finished(&self, role: &Role, findings: usize, error: Option<&Error>) {
-        self.times().entry(role.clone()).and_modify(|(_, ended)| *ended = Instant::now());
+        self.times.lock().entry(role.clone()).and_modify(|(_, ended)| *ended = Instant::now());
         let error = error.map(|error| error.cause.clone());
         self.controls.emit(Event::Finished { role: role.name().into(), findings, error });
     }
@@ -93,16 +94,12 @@ impl Slots {
     }
 
     pub fn duration(&self, role: &Role) -> Duration {
-        self.times().get(role).map_or(Duration::ZERO, |(began, ended)| *ended - *began)
+        self.times.lock().get(role).map_or(Duration::ZERO, |(began, ended)| *ended - *began)
     }
 
     fn why_stopped(&self) -> Error {
         self.fatal.get().cloned().unwrap_or_else(|| {
             Error::new("the review was interrupted", "Run it again to review what is missing.")
         })
-    }
-
-    fn times(&self) -> MutexGuard<'_, HashMap<Role, (Instant, Instant)>> {
-        self.times.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -23,11 +23,8 @@ struct Place {
 pub fn anchor(change: &Change, shown: &[FileDiff], finding: &mut Finding) {
     finding.file = known_path(change, &finding.file);
     let whole = [change.whole_cached(&finding.file)];
-    let shown_hunks: Vec<Hunk> = shown
-        .iter()
-        .filter(|diff| diff.path == finding.file)
-        .flat_map(|diff| diff.hunks.clone())
-        .collect();
+    let own = shown.iter().filter(|diff| diff.path == finding.file);
+    let shown_hunks: Vec<Hunk> = own.flat_map(|diff| diff.hunks.clone()).collect();
     let locate = |quote: &String| {
         let in_file = [
             (&shown_hunks[..], Among::Present),
@@ -49,19 +46,12 @@ pub fn anchor(change: &Change, shown: &[FileDiff], finding: &mut Finding) {
 /// Moves an earlier finding to where its quote now stands. False if an edit has taken that away.
 pub fn follow(change: &Change, finding: &mut Finding) -> bool {
     // Of several copies, it is the one that still has its neighbours.
+    let whole = [change.whole_cached(&finding.file)];
     let find = |side| {
-        let mut found = places(
-            &finding.file,
-            &[change.whole_cached(&finding.file)],
-            &finding.code_snippet,
-            side,
-        );
+        let mut found = places(&finding.file, &whole, &finding.code_snippet, side);
         let likeness = |place: &Place| {
-            excerpt(place)
-                .iter()
-                .zip(&finding.excerpt)
-                .filter(|(now, then)| now.text == then.text)
-                .count()
+            let pairs = excerpt(place).into_iter().zip(&finding.excerpt);
+            pairs.filter(|(now, then)| now.text == then.text).count()
         };
         let likest = found.iter().map(likeness).max();
         found.retain(|place| Some(likeness(place)) == likest);
@@ -108,28 +98,20 @@ pub fn unplace(finding: &mut Finding) {
 /// Models write `b/src/a.py`, `./a.py:12` or just the end of a path.
 fn known_path(change: &Change, named: &str) -> String {
     let named = named.trim();
-    let bare = named
-        .trim_end_matches(|c: char| c.is_ascii_digit())
-        .strip_suffix(':')
-        .unwrap_or(named)
-        .trim_start_matches("./");
+    let without_line = named.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':');
+    let bare = without_line.unwrap_or(named).trim_start_matches("./");
     let without_side = bare.strip_prefix("a/").or(bare.strip_prefix("b/")).unwrap_or(bare);
     let exists = |path: &&str| change.file(path).is_some() || change.tree.files.contains_key(*path);
     let by_likeness = || {
         let ending = format!("/{without_side}");
         let is_like = |path: &str| path.ends_with(&ending) || Visible(path).to_string() == named;
-        let mut alike = change
-            .files
-            .iter()
-            .filter(|file| is_like(file.path()) || file.delta.renamed_from() == Some(without_side));
+        let files = change.files.iter();
+        let mut alike =
+            files.filter(|it| is_like(it.path()) || it.delta.renamed_from() == Some(without_side));
         alike.next().filter(|_| alike.next().is_none()).map(|file| file.path())
     };
-    [named, bare, without_side]
-        .into_iter()
-        .find(exists)
-        .or_else(by_likeness)
-        .unwrap_or(bare)
-        .to_owned()
+    let exact = [named, bare, without_side].into_iter().find(exists);
+    exact.or_else(by_likeness).unwrap_or(bare).to_owned()
 }
 
 fn places(path: &str, hunks: &[Hunk], quote: &str, side: Among) -> Vec<Place> {
@@ -190,17 +172,12 @@ fn excerpt(place: &Place) -> Vec<ExcerptLine> {
         all().take(place.spot.lines.start).rev().filter(is_shown).take(LINES_AROUND).last();
     let start = before.map_or(place.spot.lines.start, |(index, _)| index);
     let after = all().skip(place.spot.lines.end).filter(is_shown).take(LINES_AROUND);
-    let lines = all()
-        .take(place.spot.lines.end)
-        .skip(start)
-        .filter(is_shown)
-        .chain(after)
-        .take(MOST_EXCERPT_LINES);
+    let lines = all().take(place.spot.lines.end).skip(start).filter(is_shown).chain(after);
     let shown = |(index, line): (usize, &Line)| ExcerptLine {
         line: (line.mark != Mark::Removed).then_some(line.number),
         text: clip(&line.text, 400).into_owned(),
         marked: place.spot.lines.contains(&index)
             && !(place.side == Among::Removed && line.mark == Mark::Added),
     };
-    lines.map(shown).collect()
+    lines.take(MOST_EXCERPT_LINES).map(shown).collect()
 }

@@ -11,6 +11,7 @@ use crate::review::prompt;
 use crate::text::digest;
 
 /// By reviewer.
+#[derive(Default)]
 pub struct Fingerprints(BTreeMap<String, String>);
 
 impl Fingerprints {

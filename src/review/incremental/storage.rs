@@ -15,7 +15,7 @@ const FORMAT: &str = "v2";
 /// The review of these very trees, or else the branch's latest on this base, or else the branch's latest.
 pub(super) fn nearest(repo: &Repo, Key { settings, branch, base, head }: &Key) -> Option<Snapshot> {
     let (store, on_branch) = (Store::of(repo), format!("{branch}.review"));
-    let names = store.names();
+    let names: Vec<String> = store.entries().map(|(name, _)| name).collect();
     let find = |start: String, end: &str| {
         let mut named = names.iter().filter(|name| name.starts_with(&start) && name.ends_with(end));
         named.find_map(|name| load(&store, name))
@@ -28,7 +28,7 @@ pub(super) fn nearest(repo: &Repo, Key { settings, branch, base, head }: &Key) -
 /// The open findings of the stored reviews, newest first.
 pub fn recent_findings(repo: &Repo) -> impl Iterator<Item = Finding> {
     let store = Store::of(repo);
-    let names = store.names().into_iter().filter(|name| name.ends_with(".review"));
+    let names = store.entries().map(|(name, _)| name).filter(|name| name.ends_with(".review"));
     let findings = names.filter_map(move |name| load(&store, &name)).flat_map(|it| it.findings);
     findings.filter(|tracked| tracked.is_open()).map(|tracked| tracked.finding)
 }

@@ -33,24 +33,16 @@ pub fn of(
     let mut estimate = Estimate::default();
     for batch in batches {
         let paths = batch.diffs.iter().map(|diff| diff.path.as_str());
-        let shared = estimate_tokens(
-            prompt::REVIEWER.len()
-                + prompt::background(policy, paths.clone()).len()
-                + size_of(&batch.diffs),
-        );
+        let background = prompt::background(policy, paths.clone()).len();
+        let shared = estimate_tokens(prompt::REVIEWER.len() + background + size_of(&batch.diffs));
         let mut warm: Vec<&str> = Vec::new();
         for reviewer in batch.readers(policy) {
-            let (profile, own) = (
-                models.profile(&reviewer.role),
-                estimate_tokens(prompt::brief(policy, reviewer).len()),
-            );
+            let profile = models.profile(&reviewer.role);
+            let own = estimate_tokens(prompt::brief(policy, reviewer).len());
             let is_cached = warm.contains(&&*profile.identity)
                 && profile.min_cached_prefix.is_some_and(|least| shared >= least);
-            estimate.usage += if is_cached {
-                request(profile, own, shared)
-            } else {
-                request(profile, own + shared, 0)
-            };
+            let cached = if is_cached { shared } else { 0 };
+            estimate.usage += request(profile, own + shared - cached, cached);
             warm.push(&profile.identity);
         }
         if settings.triage_model.is_some() {

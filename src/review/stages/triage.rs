@@ -12,9 +12,9 @@ use crate::error::Error;
 use crate::llm::{Failure, Role};
 use crate::policy::Policy;
 use crate::report::TriagedHunk;
-use crate::review::conversation::fields::{Loose, Number, Text, Word};
-use crate::review::conversation::form::{Answer, Form, schema_of};
-use crate::review::conversation::{Conversations, Question};
+use crate::review::conversation::{
+    Answer, Conversations, Form, Loose, Number, Question, Text, Word, schema_of,
+};
 use crate::review::plan::{ReadingList, batch_limit};
 use crate::review::prompt;
 use crate::settings::Scope;

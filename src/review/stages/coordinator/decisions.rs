@@ -8,8 +8,9 @@ use serde::Deserialize;
 use crate::finding::{Finding, Severity};
 use crate::git::hex;
 use crate::policy::BUG_REVIEWERS;
-use crate::review::conversation::fields::{Loose, Number, SeverityWord, Text, Word};
-use crate::review::conversation::form::{Answer, Form, OrLookups, schema_of};
+use crate::review::conversation::{
+    Answer, Form, Loose, Number, OrLookups, SeverityWord, Text, Word, schema_of,
+};
 use crate::review::findings::life::Tracked;
 use crate::review::findings::{anchor, id};
 use crate::review::input::Input;

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::finding::{Finding, Patch, Source};
-use crate::review::conversation::fields::{Loose, Number, SeverityWord, Text, Word};
-use crate::review::conversation::form::{Answer, Form, OrLookups, schema_of};
+use crate::review::conversation::{
+    Answer, Form, Loose, Number, OrLookups, SeverityWord, Text, Word, schema_of,
+};
 use crate::review::prompt;
 use crate::settings::Scope;
 use crate::text::clip;
