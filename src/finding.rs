@@ -69,6 +69,8 @@ pub struct Finding {
     pub status: Status,
     /// False if the coordinator could not check it.
     pub verified: bool,
+    /// Set if the coordinator rated it milder than a reviewer had.
+    pub lowered: Option<Lowered>,
     pub sources: Vec<Source>,
     /// The quoted lines with a few around them.
     pub excerpt: Vec<ExcerptLine>,
@@ -100,6 +102,12 @@ impl Finding {
             None => self.file.clone(),
         }
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lowered {
+    pub from: Severity,
+    pub reason: String,
 }
 
 /// How a finding stands to the previous review of the same change.

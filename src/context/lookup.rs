@@ -48,12 +48,12 @@ pub enum LookupKind {
 
 /// One answer for each look-up. A bad look-up gets a short error as its answer.
 pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
-    let needles: Vec<Needle> = lookups.iter().filter_map(needle_of).collect();
+    let needles: Vec<Needle> = lookups.iter().filter_map(|it| needle_of(change, it)).collect();
     let found = search(change, &needles, PATIENCE);
     let mut files = found.files.into_iter();
     let answer = |lookup: &Lookup| {
         let Some((needle, files)) =
-            needle_of(lookup).and_then(|needle| Some((needle, files.next()?)))
+            needle_of(change, lookup).and_then(|needle| Some((needle, files.next()?)))
         else {
             return match lookup.kind {
                 Some(LookupKind::Read) => read(change, lookup),
@@ -66,12 +66,18 @@ pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
             Some(LookupKind::Definition) => definition(change, needle, &files),
             _ => matches(change, needle, &files),
         };
-        found.gap.iter().fold(text, |text, gap| format!("{text}\n[{gap}]"))
+        let limits = [
+            (needle.within != path_of(lookup))
+                .then(|| "no path starts so, and the whole tree was searched".into()),
+            lookup.old.then(|| "this is the new side; the old one can only be read".into()),
+            found.gap.clone(),
+        ];
+        limits.iter().flatten().fold(text, |text, gap| format!("{text}\n[{gap}]"))
     };
     lookups.iter().map(answer).collect()
 }
 
-fn needle_of(lookup: &Lookup) -> Option<Needle<'_>> {
+fn needle_of<'a>(change: &Change, lookup: &'a Lookup) -> Option<Needle<'a>> {
     let query = lookup.query.trim();
     let (text, whole_word) = match lookup.kind {
         Some(LookupKind::Search) => (query, lookup.word),
@@ -81,11 +87,10 @@ fn needle_of(lookup: &Lookup) -> Option<Needle<'_>> {
         }
         _ => return None,
     };
-    (!text.is_empty() && !text.contains('\n')).then(|| Needle {
-        text,
-        whole_word,
-        within: path_of(lookup),
-    })
+    // A pattern or a mistaken path would match no file, and so find nothing.
+    let is_in_tree = |path: &&str| change.tree.files.keys().any(|known| known.starts_with(path));
+    let within = Some(path_of(lookup)).filter(is_in_tree).unwrap_or_default();
+    (!text.is_empty() && !text.contains('\n')).then_some(Needle { text, whole_word, within })
 }
 
 fn path_of(lookup: &Lookup) -> &str {
@@ -119,11 +124,14 @@ fn matches(change: &Change, needle: Needle, files: &[Match]) -> String {
             );
         }
     }
-    if answer.is_empty() {
-        "No match. The search is for literal text, and case matters.".into()
-    } else {
-        answer
+    if !answer.is_empty() {
+        return answer;
     }
+    let word = if needle.whole_word { " as a whole word" } else { "" };
+    let place = if needle.within.is_empty() { "" } else { " under that path" };
+    let has_withheld = change.tree.files.keys().any(|path| change.paths.withheld(path).is_some());
+    let withheld = if has_withheld { " Files that you may not see were left out." } else { "" };
+    format!("No match{word}{place}. The search is for literal text, and case matters.{withheld}")
 }
 
 /// The part of a long line that holds the needle.

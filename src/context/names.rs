@@ -1,5 +1,6 @@
 //! What a line of code defines, guessed from its words so that it works in any language.
 
+use crate::change::Line;
 use crate::text::among;
 
 const DECLARES: &str = "fn def func function class struct enum trait interface type typedef record message rpc service define module macro_rules";
@@ -11,13 +12,21 @@ pub(super) fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// Whether `word`, which stands at `start`, is no part of a longer one.
+/// Whether `word`, which stands at `start`, is no part of a longer one. `.send` may follow a letter.
 pub(super) fn is_whole_word(text: &str, start: usize, word: &str) -> bool {
-    !text[..start].ends_with(is_word_character)
-        && !text[start + word.len()..].starts_with(is_word_character)
+    let joins = |left: &str, right: &str| {
+        left.ends_with(is_word_character) && right.starts_with(is_word_character)
+    };
+    !joins(&text[..start], word) && !joins(word, &text[start + word.len()..])
 }
 
-pub(super) fn identifiers(line: &str) -> impl Iterator<Item = &str> + Clone {
+/// What the nearest definition at or above the line with this number defines.
+pub fn enclosing_name(lines: &[Line], number: u32) -> Option<&str> {
+    let above = lines.iter().take_while(|line| line.number <= number);
+    above.filter_map(|line| defined_name(&line.text)).last()
+}
+
+pub fn identifiers(line: &str) -> impl Iterator<Item = &str> + Clone {
     line.split(|c| !is_word_character(c)).filter(|word| word.starts_with(|c: char| !c.is_numeric()))
 }
 

@@ -63,7 +63,7 @@ pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Durat
     let (deadline, unread) = (Instant::now() + patience, AtomicUsize::new(0));
     let scan = |path: &str, content: Content| match content {
         Content::TooLarge { .. } => None,
-        _ if content.is_binary() => Some(Vec::new()),
+        _ if content.is_garbled() => Some(Vec::new()),
         _ => Some(needles_in(&content.text(), path, needles, &automaton)),
     };
     let hits: Vec<(&str, Vec<(usize, bool)>)> = files

@@ -8,10 +8,11 @@ use tokio::time::Instant;
 
 use super::attempts::Attempts;
 use super::budget::Budget;
-use super::call::{Call, Failure, Notice, Role};
+use super::call::{Call, Failure, Notice, Prompt, Role};
 use super::providers::choice::Choice;
 use super::session_log::SessionLog;
 use super::target::{Backend, Profile, Target};
+use super::tokens::estimate_tokens;
 use crate::error::{ErrorKind, Result};
 use crate::report::Usage;
 use crate::secrets::Masker;
@@ -91,6 +92,12 @@ impl Models {
 
     pub fn profile(&self, role: &Role) -> &Profile {
         &self.target(role).profile
+    }
+
+    /// Whether the model's context is known to be large enough, so that nothing is cut unnoticed.
+    pub fn is_known_to_hold(&self, role: &Role, prompt: &Prompt) -> bool {
+        let context = self.profile(role).context_tokens;
+        context.is_some_and(|tokens| estimate_tokens(prompt.bytes()) * 3 / 2 < tokens)
     }
 
     /// The variable whose presence picked the provider, if none was named.

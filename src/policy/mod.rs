@@ -24,6 +24,8 @@ pub struct Policy {
     counting: Vec<String>,
     pub rules: Vec<Rule>,
     pub dismissals: Vec<Dismissal>,
+    /// The patterns for what no model sees.
+    pub ignored: Vec<String>,
     pub instructions: String,
     /// What the change claims to do.
     pub intent: String,
@@ -45,6 +47,7 @@ impl Policy {
             instructions: instructions.map(|text| text.trim()).collect::<Vec<_>>().join("\n"),
             intent: intent_of(options, change)?,
             fail_on: options.fail_on.or(settings.fail_on),
+            ignored: settings.ignore,
             tier,
         })
     }

@@ -5,6 +5,7 @@
 mod github;
 mod json;
 pub(crate) mod markdown;
+mod overruled;
 mod sarif;
 mod sections;
 #[cfg(test)]
@@ -47,7 +48,7 @@ pub fn render(report: &Report, format: Format, terminal: Terminal) -> String {
         Format::Text => text::render(report, terminal),
         Format::Json => json::render(report),
         Format::Markdown => markdown::render(report),
-        Format::Patch => report.patch.clone(),
+        Format::Patch => overruled::patch_comments(report) + &report.patch,
         Format::Sarif => sarif::render(report),
         Format::Github => github::render(report),
     }

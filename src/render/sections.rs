@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use super::wording::dropped_criticals;
-use crate::finding::{Dropped, DroppedBy, Finding};
+use super::overruled;
+use crate::finding::{DroppedBy, Finding};
 use crate::report::{Estimate, FileStatus, Report, TriageReport};
 use crate::text::{counted, number};
 
@@ -59,12 +59,15 @@ pub(super) fn sections(report: &Report) -> Vec<Section> {
 
     let mut sections = vec![
         section("Fixed", report.fixed.iter().map(fixed)),
-        Section {
-            title: "Raised as critical, then dropped by the coordinator".into(),
-            important: true,
-            items: dropped_criticals(report).map(with_reason).collect(),
-        },
-        section("Dismissed", dismissed.map(with_reason)),
+        important(
+            "Raised as critical, then dropped by the coordinator",
+            overruled::dropped(report),
+        ),
+        important(
+            "Raised as critical, then lowered by the coordinator",
+            overruled::lowered(report),
+        ),
+        section("Dismissed", dismissed.map(|it| with_reason((&it.finding, &it.reason)))),
         Section { important: true, ..files(report, FileStatus::Failed, "Not reviewed") },
         files(report, FileStatus::Skipped, "Skipped"),
         section(
@@ -92,10 +95,13 @@ fn section(title: impl Into<String>, items: impl IntoIterator<Item = Item>) -> S
     Section { title: title.into(), important: false, items: shown }
 }
 
-fn with_reason(dropped: &Dropped) -> Item {
-    let title = dropped.finding.title.trim_end_matches('.');
-    let text = format!("{title}. Reason: {}", dropped.reason);
-    Item::new([dropped.finding.location()], text)
+fn important<'a>(title: &str, findings: impl Iterator<Item = (&'a Finding, &'a str)>) -> Section {
+    Section { title: title.into(), important: true, items: findings.map(with_reason).collect() }
+}
+
+fn with_reason((finding, reason): (&Finding, &str)) -> Item {
+    let title = finding.title.trim_end_matches('.');
+    Item::new([finding.location()], format!("{title}. Reason: {reason}"))
 }
 
 fn files(report: &Report, status: FileStatus, title: &str) -> Section {

@@ -1,6 +1,6 @@
 //! The phrases that the formats share. Nothing here is escaped yet.
 
-use crate::finding::{Dropped, DroppedBy, ExcerptLine, Finding, Patch, Severity, Status};
+use crate::finding::{ExcerptLine, Finding, Patch, Severity, Status};
 use crate::report::{Report, Usage, Verdict};
 use crate::text::{counted, number};
 
@@ -150,23 +150,11 @@ pub(super) fn patch_label(patch: &Patch) -> String {
     }
 }
 
-pub(super) fn dropped_criticals(report: &Report) -> impl Iterator<Item = &Dropped> {
-    report.dropped.iter().filter(|dropped| {
-        dropped.dropped_by == DroppedBy::Coordinator
-            && dropped.finding.severity == Severity::Critical
-    })
-}
-
 /// What stands outside the findings and must not go unsaid, for formats that have no sections.
 pub(super) fn cautions(report: &Report) -> Vec<String> {
-    let dropped = dropped_criticals(report).map(|Dropped { finding, reason, .. }| {
-        let what = format!("{} {}", finding.location(), finding.title);
-        let what = what.trim();
-        format!("The coordinator dropped a critical finding: {what}. Its reason: {reason}")
-    });
     let dry_run = report.estimate.as_ref().map(|_| outcome(report));
     let offline = offline_caveat(report).map(String::from);
-    dropped.chain(dry_run).chain(offline).collect()
+    super::overruled::cautions(report).chain(dry_run).chain(offline).collect()
 }
 
 /// Time, tokens and cost, then a line for each model if there are several.

@@ -1,9 +1,10 @@
 //! Everything that is known before a model is asked.
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::change::{Change, PathRules};
+use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::git::{Range, Repo};
 use crate::llm::{self, Models};
@@ -19,6 +20,7 @@ pub struct Input {
     pub policy: Policy,
     /// `None` if none is needed, and none is named.
     pub models: Option<Arc<Models>>,
+    context: OnceLock<Context>,
 }
 
 impl Input {
@@ -39,7 +41,12 @@ impl Input {
             Some(Err(why)) if why.kind == ErrorKind::NoModel && policy.reviewers.is_empty() => None,
             models => models.transpose()?.map(Arc::new),
         };
-        Ok(Self { options, change, policy, models })
+        Ok(Self { options, change, policy, models, context: OnceLock::new() })
+    }
+
+    /// What reviewers are told unasked. The first call blocks on git.
+    pub fn context(&self) -> &Context {
+        self.context.get_or_init(|| Context::gather(&self.change))
     }
 
     /// The bound on requests in flight.

@@ -19,12 +19,11 @@ use futures::StreamExt;
 pub use incremental::{Snapshot, recent_findings};
 pub use inspect::{Inspection, inspect};
 
-use crate::context::Context;
 use crate::error::Result;
 use crate::llm::Models;
 use crate::progress::{Controls, Event};
 use crate::report::Report;
-use crate::settings::{Options, Scope};
+use crate::settings::Options;
 use conversation::{Conversations, Slots};
 use input::{Input, blocking};
 use plan::estimate;
@@ -94,13 +93,12 @@ async fn ask_models(
             plan::in_batches(policy, &conversations.models, &results.add_triage(input, triaged));
     }
 
-    let context = match batches.iter().any(|batch| batch.scope != Scope::File) {
-        true => blocking(change, Context::gather).await?,
-        false => Context::default(),
+    let gap = match batches.is_empty() {
+        true => None,
+        false => blocking(input, |input| input.context().gap.clone()).await?,
     };
-    let notes =
-        context.gap.iter().map(|gap| format!("Reviewers got less context: {gap}.")).collect();
-    let briefing = Briefing { change, policy, context, open: results.known_findings(policy) };
+    let notes = Vec::from_iter(gap.map(|gap| format!("Reviewers got less context: {gap}.")));
+    let briefing = Briefing { input, open: results.known_findings(policy) };
     results.expect(policy, &batches);
     let mut readings = reviewers::run(&conversations, &briefing, &batches);
     while let Some(reading) = readings.next().await {

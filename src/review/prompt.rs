@@ -40,12 +40,27 @@ pub fn background<'a>(policy: &Policy, paths: impl Iterator<Item = &'a str> + Cl
         + &section("description", "The author's description of the change:", &policy.intent)
 }
 
+/// A made-up word that the answer has to give back. Some servers silently drop the start of a long prompt.
+pub fn receipt<'a>(diffs: impl IntoIterator<Item = &'a FileDiff>) -> String {
+    let digest = digest(diffs.into_iter().map(|diff| format!("{} {}", diff.path, diff.size())));
+    let letter = |(index, digit): (usize, char)| {
+        let letters = if index % 2 == 0 { "bdfghjklmnprstvz" } else { "aeiouaeiouaeioua" };
+        letters.chars().nth(digit.to_digit(16)? as usize)
+    };
+    digest.chars().take(7).enumerate().filter_map(letter).collect()
+}
+
+/// `section`, after the line that holds the receipt.
+pub fn with_receipt(receipt: &str, section: &str) -> String {
+    format!("Receipt: {receipt}\n{section}")
+}
+
 pub fn diff(heading: &str, batch: &[FileDiff]) -> String {
     let text = batch.iter().fold(String::new(), |mut text, diff| {
         let _ = write!(text, "{diff}");
         text
     });
-    section("diff", heading, &text)
+    with_receipt(&receipt(batch), &section("diff", heading, &text))
 }
 
 /// The changed files that are not among `shown`, or the nearest of them.

@@ -37,7 +37,7 @@ pub fn build(
     began: Instant,
     interrupted: bool,
 ) -> Report {
-    let Input { options, change, policy, models } = input;
+    let Input { options, change, policy, models, .. } = input;
     let results = work.done.as_ref().map(|(results, _)| results);
     let files: Vec<_> = change.files.iter().map(|file| file_report(input, results, file)).collect();
     let problems = problems(change, alarms.failure, results);

@@ -45,6 +45,11 @@ impl Results {
         let fingerprints = Fingerprints::of(input, models);
         let mut snapshot = incremental::carry_over(input, models, &fingerprints, earlier);
         let unread = plan::unread(&input.change, &input.policy, &snapshot);
+        incremental::note_edited_callers(
+            &input.change,
+            &mut snapshot,
+            unread.iter().flat_map(|list| &list.diffs),
+        );
         // A reviewer that reads the whole change again says again what is missing. The coordinator
         // could not tell, since such a finding has no code to check it against.
         for list in unread.iter().filter(|list| list.scope == Scope::Change) {
@@ -63,7 +68,7 @@ impl Results {
 
     /// The findings that reviewers need not raise again.
     pub fn known_findings(&self, policy: &Policy) -> Vec<Finding> {
-        let placed = self.snapshot.open_findings().filter(|tracked| !tracked.has_lost_its_code());
+        let placed = self.snapshot.open_findings().filter(|tracked| tracked.lost_at.is_none());
         placed.map(|it| &it.finding).filter(|finding| policy.counts(finding)).cloned().collect()
     }
 
@@ -103,8 +108,9 @@ impl Results {
         let findings = &mut self.snapshot.findings;
         let may_be_fixed =
             findings.iter_mut().filter(|it| reading.recheck.contains(&it.finding.id));
-        may_be_fixed.for_each(Tracked::doubt);
+        may_be_fixed.filter(|tracked| tracked.is_open()).for_each(Tracked::edited);
         for finding in &reading.findings {
+            findings.retain(|known| known.is_open() || known.finding.id != finding.id);
             // The same words on the same line need no coordinator to merge them.
             let is_same = |known: &&mut Tracked| {
                 (&known.finding.file, known.finding.line) == (&finding.file, finding.line)
@@ -172,16 +178,22 @@ impl Results {
         mut cleared: bool,
     ) {
         let all = self.snapshot.coverage.entry(diff.path.clone()).or_default();
+        let mut dismissals = incremental::dismissals_of(input, &diff.path);
         let earlier = all.remove(reviewer).filter(|_| diff.notes.contains(&Note::SinceLastReview));
         if let Some(earlier) = earlier {
             evidence.extend(earlier.evidence);
             cleared &= earlier.cleared;
+            dismissals.retain(|it| !earlier.dismissals.contains(it));
+            dismissals.extend(earlier.dismissals);
         }
         let fingerprint = self.fingerprints.for_file(input, reviewer, &diff.path);
         if let Some((file, fingerprint)) = input.change.file(&diff.path).zip(fingerprint) {
             let [base, head] = [file.delta.old_side(), file.delta.new_side()]
                 .map(|side| hex(side.map(|it| it.id)));
-            all.insert(reviewer.to_owned(), Covered { base, head, fingerprint, evidence, cleared });
+            let context = incremental::context_of(input, reviewer, &diff.path).to_owned();
+            let covered =
+                Covered { base, head, fingerprint, context, dismissals, evidence, cleared };
+            all.insert(reviewer.to_owned(), covered);
         }
     }
 

@@ -225,3 +225,26 @@ fn rules_apply_to_their_folder_and_only_a_real_one_is_quoted() {
     );
     assert!(report["notes"].to_string().contains("api/coding-standards.md"));
 }
+
+#[test]
+fn a_search_never_says_that_what_is_there_is_not() {
+    let repo = Repo::with_change(
+        &[("src/a.cs", "queue.Enqueue(job);\n"), ("src/b.cs", "stray\0 = Dequeue();\n")],
+        &[("a.py", "a\n")],
+    );
+    for (lookup, holds) in [
+        (json!({"query": ".Enqueue", "word": true}), "queue.Enqueue(job)"),
+        (json!({"query": "Enqueue(", "word": true}), "queue.Enqueue(job)"),
+        (json!({"query": "Enqueue", "path": "src/*.cs"}), "queue.Enqueue(job)"),
+        (json!({"query": "Enqueue", "path": "/src"}), "queue.Enqueue(job)"),
+        (json!({"query": "Dequeue"}), "Dequeue();"),
+        (json!({"query": "Enq", "word": true}), "No match as a whole word"),
+        (json!({"query": "Enqueue", "path": "a.py"}), "No match under that path"),
+        (json!({"query": "gone", "side": "old"}), "this is the new side"),
+    ] {
+        let mut lookup = lookup;
+        lookup["kind"] = "search".into();
+        let text = results(&repo, json!([lookup]));
+        assert!(text.contains(holds), "{lookup}:\n{text}");
+    }
+}

@@ -21,8 +21,7 @@ fn a_long_wait_in_a_log_has_a_heartbeat() {
 fn nothing_is_downloaded() {
     let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let (repo, address) = (Repo::with_bug(), format!("http://{}", proxy.local_addr().unwrap()));
-    let mut command =
-        repo.command(&["--provider", "command", "--command", r#"echo '{"findings": []}'"#]);
+    let mut command = repo.command(&["--provider", "command", "--command", ALL_CLEAR]);
     Run::of(command.envs(["http_proxy", "https_proxy", "all_proxy"].map(|name| (name, &address))))
         .exits(0);
     proxy.set_nonblocking(true).unwrap();
@@ -34,7 +33,13 @@ fn nothing_is_downloaded() {
 fn an_echo_of_the_prompt_is_no_answer() {
     let repo = Repo::with_change(&[], &[("a.json", "{\"findings\": []}\n")]);
     repo.run(&["--provider", "command", "--command", "cat"]).exits(3);
-    repo.run(&["--provider", "command", "--command", r#"cat; echo '{"findings": []}'"#]).exits(0);
+    repo.run(&[
+        "--provider",
+        "command",
+        "--command",
+        &format!("cat > prompt; cat prompt; {ALL_CLEAR} prompt"),
+    ])
+    .exits(0);
 }
 
 #[cfg(unix)]

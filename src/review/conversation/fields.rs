@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::finding::Severity;
-use crate::text::clip;
+use crate::text::{among, clip};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(from = "Value", bound = "T: DeserializeOwned + Default")]
@@ -67,23 +67,33 @@ impl From<Value> for Number {
     }
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum SeverityWord {
-    #[serde(alias = "blocker", alias = "error", alias = "high")]
-    Critical,
-    #[serde(alias = "major", alias = "medium")]
-    Warning,
-    #[serde(alias = "minor", alias = "low", alias = "info", alias = "nit")]
-    Suggestion,
+/// A severity, on any of the scales that models use: `**Critical**`, `P0`, `high (data loss)`.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(from = "Value")]
+#[schemars(with = "String", extend("enum" = ["critical", "warning", "suggestion"]))]
+pub enum Rating {
+    #[default]
+    NotGiven,
+    Known(Severity),
+    Unclear,
 }
 
-impl Word<SeverityWord> {
-    pub fn severity(&self) -> Option<Severity> {
-        self.0.map(|word| match word {
-            SeverityWord::Critical => Severity::Critical,
-            SeverityWord::Warning => Severity::Warning,
-            SeverityWord::Suggestion => Severity::Suggestion,
-        })
+impl From<Value> for Rating {
+    fn from(value: Value) -> Self {
+        const SCALES: [(Severity, &str); 3] = [
+            (Severity::Critical, "critical blocker blocking error high severe fatal p0 p1"),
+            (Severity::Warning, "warning warn major medium moderate non not p2"),
+            (
+                Severity::Suggestion,
+                "suggestion minor low info informational nit note trivial p3 p4",
+            ),
+        ];
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
+        let rated = |word| SCALES.iter().find(|(_, words)| among(words, word));
+        match text.split(|c: char| !c.is_alphanumeric()).find_map(rated) {
+            Some((severity, _)) => Self::Known(*severity),
+            None if value.is_null() || text.trim().is_empty() => Self::NotGiven,
+            None => Self::Unclear,
+        }
     }
 }

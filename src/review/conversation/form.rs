@@ -21,8 +21,28 @@ pub struct Form {
 
 impl Form {
     pub fn allows_lookups(&self) -> bool {
-        self.schema["properties"].get("lookups").is_some()
+        self.field("lookups").is_some()
     }
+
+    /// The answer's field that `key` names, however it is spelt.
+    pub(super) fn field(&self, key: &str) -> Option<&str> {
+        property(&self.schema, key)
+    }
+
+    /// The same for an entry of the answer's list.
+    pub(super) fn item_field(&self, key: &str) -> Option<&str> {
+        property(&self.schema["properties"][self.list]["items"], key)
+    }
+
+    pub(super) fn knows(&self, key: &str) -> bool {
+        self.field(key).or(self.item_field(key)).is_some()
+    }
+}
+
+fn property<'a>(schema: &'a Value, key: &str) -> Option<&'a str> {
+    let key = key.replace(['_', '-', ' '], "");
+    let mut names = schema["properties"].as_object()?.keys().map(String::as_str);
+    names.find(|name| name.eq_ignore_ascii_case(&key))
 }
 
 pub trait Answer: DeserializeOwned {
@@ -30,6 +50,18 @@ pub trait Answer: DeserializeOwned {
     fn is_usable(&self) -> bool {
         true
     }
+
+    /// Takes in what the model said in an earlier turn and may not have repeated.
+    fn add_earlier(&mut self, _earlier: Self) {}
+}
+
+/// What every answer starts with.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct WithReceipt<T> {
+    #[serde(default)]
+    pub receipt: Text,
+    #[serde(flatten)]
+    pub answer: T,
 }
 
 /// An answer, or the look-ups that the model wants first.
@@ -80,7 +112,7 @@ impl From<WantedLookup> for Lookup {
 /// The schema of `T`, in the strict form that every provider with schemas accepts.
 pub fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-    strict(settings.into_generator().into_root_schema_for::<T>().as_value())
+    strict(settings.into_generator().into_root_schema_for::<WithReceipt<T>>().as_value())
 }
 
 fn strict(schema: &Value) -> Value {

@@ -2,6 +2,7 @@
 
 mod fields;
 mod form;
+mod lenient;
 mod parts;
 mod reply;
 mod slots;
@@ -11,10 +12,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-pub use fields::{Loose, Number, SeverityWord, Text, Word};
+pub use fields::{Loose, Number, Rating, Text, Word};
 pub use form::{Answer, Form, OrLookups, schema_of};
 pub use parts::Parts;
 pub use slots::{Slot, Slots};
+
+use form::WithReceipt;
 
 use super::input::blocking;
 use super::prompt;
@@ -41,28 +44,49 @@ pub struct Question<'a> {
     /// The start of the request, which others have too.
     pub shared: Arc<Masked>,
     pub own: &'a str,
+    /// The word of the request's receipt line.
+    pub receipt: &'a str,
+}
+
+pub struct Answered<T> {
+    pub answer: T,
+    /// The look-ups that it rests on.
+    pub evidence: Evidence,
+    /// Why it does not show that the model read the whole request.
+    pub shortfall: Option<Error>,
 }
 
 impl Conversations {
-    /// The answer, and the look-ups that it rests on.
     pub async fn ask<T: Answer>(
         &self,
         slot: &Slot<'_>,
         question: Question<'_>,
-    ) -> Result<(T, Evidence), Failure> {
-        self.slots.unless_stopped(self.converse(slot, question)).await
+    ) -> Result<Answered<T>, Failure> {
+        let (mut latest, mut evidence) = (None, Evidence::default());
+        let ended = self.converse(slot, question, &mut latest, &mut evidence);
+        match (self.slots.unless_stopped(ended).await, latest) {
+            (Ok(answer), _) => Ok(Answered { answer, evidence, shortfall: None }),
+            // What the model did find is not lost.
+            (Err(Failure::Failed(why)), Some(answer)) => {
+                Ok(Answered { answer, evidence, shortfall: Some(why) })
+            }
+            (Err(failure), _) => Err(failure),
+        }
     }
 
+    /// Keeps in `so_far` what the turns before the final answer have said.
     async fn converse<T: Answer>(
         &self,
         slot: &Slot<'_>,
-        Question { form, shared, own }: Question<'_>,
-    ) -> Result<(T, Evidence), Failure> {
+        Question { form, shared, own, receipt }: Question<'_>,
+        so_far: &mut Option<T>,
+        evidence: &mut Evidence,
+    ) -> Result<T, Failure> {
         let masker = &self.change.masker;
         let (system, turns) = (masker.mask(form.system), vec![masker.mask(own)]);
         let mut prompt = Prompt { system, shared, turns, schema: &form.schema };
         let mut rounds_left = if form.allows_lookups() { MOST_ROUNDS } else { 0 };
-        let (mut evidence, mut has_asked_again) = (Evidence::default(), false);
+        let mut has_asked_again = false;
         loop {
             let text = match self.request(slot, &prompt).await {
                 Err(Failure::Refused(_)) if !std::mem::replace(&mut has_asked_again, true) => {
@@ -71,36 +95,37 @@ impl Conversations {
                 text => text?,
             };
             let object = reply::object(&text, form, masker).unwrap_or_default();
-            let lookups = lookups_in(&object);
+            let (lookups, given) = envelope(&object);
+            let answer = T::deserialize(&object).ok();
+            // An empty list beside more look-ups is a model that has not finished.
+            let has_answered = answer.as_ref().is_some_and(T::is_usable)
+                && (lookups.is_empty() || object[form.list].get(0).is_some());
+            if let Some(mut answer) = answer {
+                so_far.take().into_iter().for_each(|earlier| answer.add_earlier(earlier));
+                *so_far = Some(answer);
+            }
+            // The receipt stands only before the diff, so that it is lost if that is.
+            let mut add_turns = |said: &str, next: &str| {
+                prompt.turns.extend([masker.mask(&said.replace(receipt, "")), masker.mask(next)])
+            };
             if !lookups.is_empty() && rounds_left > 0 {
                 rounds_left -= 1;
-                let results = self.look_up(slot, lookups, &mut evidence).await?;
-                let next = results + if rounds_left > 0 { ONE_MORE_ROUND } else { LAST_ROUND };
-                prompt.turns.extend([masker.mask(&object.to_string()), masker.mask(&next)]);
+                let results = self.look_up(slot, lookups, evidence).await?;
+                let next = if rounds_left > 0 { ONE_MORE_ROUND } else { LAST_ROUND };
+                add_turns(&object.to_string(), &(results + next));
                 continue;
             }
-            // An empty list beside more look-ups is a model that has not finished.
-            let is_final = lookups.is_empty() || !reply::list(&object, form.list).is_empty();
-            if let Some(answer) =
-                T::deserialize(&object).ok().filter(|it| is_final && it.is_usable())
-            {
-                return Ok((answer, evidence));
+            let said = masker.mask(text.trim());
+            add_turns(&clip(&said, 6_000), &ask_again(form, has_answered));
+            let was_read = given.to_lowercase().contains(receipt)
+                || self.models.is_known_to_hold(slot.role, &prompt);
+            if let Some(answer) = so_far.take_if(|_| has_answered && was_read) {
+                return Ok(answer);
             }
-            let (said, list) = (masker.mask(text.trim()), form.list);
             if std::mem::replace(&mut has_asked_again, true) {
-                let said = clip(&said, 120);
-                return Err(Failure::Failed(Error::new(
-                    format!(
-                        "the model twice gave no JSON object with \"{list}\"; it said {said:?}"
-                    ),
-                    "Try again, or choose a stronger model. --session-log keeps its replies.",
-                )));
+                return Err(Failure::Failed(give_up(form, has_answered, &said)));
             }
             slot.activity("asking again".into());
-            let again = format!(
-                "That was not a complete answer. Reply with one valid JSON object that has the list \"{list}\" in the form given, with no look-ups and no other text."
-            );
-            prompt.turns.extend([masker.mask(&clip(&said, 6_000)), masker.mask(&again)]);
         }
     }
 
@@ -133,13 +158,43 @@ impl Conversations {
         let mut text = String::new();
         for (lookup, answer) in lookups.into_iter().zip(answers) {
             text += &format!("## {lookup}\n{}\n", answer.trim_end());
-            evidence.add(lookup, &answer);
+            evidence.add_lookup(lookup, &answer);
         }
         Ok(prompt::section("results", heading, &text))
     }
 }
 
-fn lookups_in(object: &serde_json::Value) -> Vec<Lookup> {
-    let wanted = OrLookups::<IgnoredAny>::deserialize(object).map(|it| it.lookups.0);
-    wanted.into_iter().flatten().map(|lookup| lookup.0.into()).collect()
+/// The look-ups and the receipt.
+fn envelope(object: &serde_json::Value) -> (Vec<Lookup>, String) {
+    let Ok(WithReceipt { receipt, answer }) =
+        WithReceipt::<OrLookups<IgnoredAny>>::deserialize(object)
+    else {
+        return Default::default();
+    };
+    (answer.lookups.0.into_iter().map(|lookup| lookup.0.into()).collect(), receipt.0)
+}
+
+fn ask_again(Form { list, .. }: &Form, only_lacks_receipt: bool) -> String {
+    match only_lacks_receipt {
+        true => "Give that answer again, with \"receipt\" set to the word of the receipt line in my first message.".into(),
+        false => format!(
+            "That was not a complete answer. Reply with one valid JSON object that has \"receipt\" and the list \"{list}\" in the form given, with no look-ups, no other field and no other text."
+        ),
+    }
+}
+
+fn give_up(Form { list, .. }: &Form, only_lacks_receipt: bool, said: &str) -> Error {
+    match only_lacks_receipt {
+        true => Error::new(
+            "the model did not repeat a word that stands before the diff, so it may not have been given the whole request",
+            "If its server cuts long prompts, raise the context size there. Set `context` for the model in your config.toml, so that requests are made to fit. A --command must pass on all of its input.",
+        ),
+        false => Error::new(
+            format!(
+                "the model twice gave no plain JSON object with \"{list}\"; it said {:?}",
+                clip(said, 120)
+            ),
+            "Try again, or choose a stronger model. --session-log keeps its replies.",
+        ),
+    }
 }

@@ -36,10 +36,12 @@ impl<Item> Parts<Item> {
             Failure::OutputCap(_) if !std::mem::replace(&mut self.was_cut_off, true) => {
                 self.waiting.extend(own)
             }
-            failure => {
-                let left = part.into_iter().chain(self.waiting.drain(..).flatten()).collect();
-                self.unfinished = Some((left, failure.into_error()));
-            }
+            failure => self.give_up(part, failure.into_error()),
         }
+    }
+
+    pub fn give_up(&mut self, part: Vec<Item>, why: Error) {
+        let left = part.into_iter().chain(self.waiting.drain(..).flatten()).collect();
+        self.unfinished = Some((left, why));
     }
 }

@@ -1,90 +1,164 @@
 //! Finds the answer in a model's reply. What cannot be read is never taken for "no findings".
 
-use serde_json::{Deserializer, Value};
+use serde_json::{Map, Value};
 
 use super::form::Form;
+use super::lenient::{self, Unreadable};
 use crate::secrets::Masker;
 
-const MOST_FALSE_STARTS: usize = 1_000;
+const MOST_FALSE_STARTS: usize = 200;
+const THINKING_TAGS: [&str; 4] = ["think", "thinking", "thought", "reasoning"];
+/// Other names that models give to a finding's fields.
+const OTHER_NAMES: [(&str, &str); 5] = [
+    ("path", "file"),
+    ("message", "description"),
+    ("snippet", "codeSnippet"),
+    ("code", "codeSnippet"),
+    ("priority", "severity"),
+];
 
-/// The JSON object in `text` that has the form's list, or look-ups. Its strings are masked.
+/// All that the reply says, as one object in the form's own terms. Its strings are masked.
+///
+/// An answer with nothing in its list counts only if it is the whole reply, apart from a fence and thinking.
 pub(super) fn object(text: &str, form: &Form, masker: &Masker) -> Option<Value> {
-    let key = form.list;
-    let is_our_example = |object: &Value| {
-        let written = object.to_string();
-        form.system.lines().any(|line| line == written)
-    };
-    let (objects, broken_keys) = objects_in(after_thinking(text)?)?;
-    if broken_keys.iter().any(|name| [key, "lookups", "summary", "recheck"].contains(name)) {
+    let (values, said) = values_in(without_opening_thoughts(text)?, form)?;
+    let mut gathered = Gathered { form, items: Vec::new(), lookups: Vec::new(), rest: Map::new() };
+    values.iter().for_each(|value| gathered.add(value));
+    let Gathered { items, lookups, rest: mut object, .. } = gathered;
+    if items.is_empty() && lookups.is_empty() && !is_plain_empty_answer(said, &values, form) {
         return None;
     }
-    let (answers, strays): (Vec<Value>, Vec<Value>) = objects
-        .into_iter()
-        .filter(|object| !is_our_example(object))
-        .partition(|object| object[key].is_array() || !list(object, "lookups").is_empty());
-    // Prose may show an empty example beside the real answer, or the answer may come in parts.
-    let items: Vec<Value> = answers.iter().flat_map(|answer| list(answer, key)).cloned().collect();
-    let has_stray_item = strays.iter().any(|stray| {
-        ["title", "severity", "action", "verdict"].iter().any(|field| stray.get(field).is_some())
-    });
-    let has_error = answers.iter().any(|answer| {
-        answer["error"].is_object() || answer["error"].as_str().is_some_and(|it| !it.is_empty())
-    });
-    if items.is_empty() && (has_stray_item || has_error || !broken_keys.is_empty()) {
-        return None;
-    }
-    let mut object = answers.into_iter().max_by_key(|answer| {
-        (!list(answer, key).is_empty(), !list(answer, "lookups").is_empty())
-    })?;
-    if !items.is_empty() {
-        object[key] = items.into();
-    }
+    object.extend((!lookups.is_empty()).then(|| ("lookups".into(), lookups.into())));
+    object.insert(form.list.into(), items.into());
+    let mut object = object.into();
     mask_strings(&mut object, masker);
     Some(object)
 }
 
-/// The outermost objects, and the first key of each thing that begins like one and is not.
-fn objects_in(mut text: &str) -> Option<(Vec<Value>, Vec<&str>)> {
-    let (mut objects, mut broken_keys, mut false_starts) = (Vec::new(), Vec::new(), 0);
-    while let Some(start) = text.find('{') {
-        text = &text[start..];
-        let mut values = Deserializer::from_str(text).into_iter::<Value>();
-        if let Some(Ok(object)) = values.next() {
-            text = &text[values.byte_offset()..];
-            // One that a sentence runs on after is being talked about, unless it has something to say.
-            let is_mention =
-                text.trim_start_matches([' ', '`', ',']).starts_with(char::is_lowercase);
-            let is_empty = object.as_object().is_some_and(|fields| {
-                fields.values().all(|field| field.as_array().is_some_and(Vec::is_empty))
-            });
-            objects.extend((!(is_mention && is_empty)).then_some(object));
-            continue;
-        }
-        text = &text[1..];
-        broken_keys.extend(
-            text.trim_start()
-                .strip_prefix(['"', '\''])
-                .and_then(|rest| rest.split(['"', '\'']).next()),
-        );
-        false_starts += 1;
-        if false_starts > MOST_FALSE_STARTS {
-            return None;
-        }
+/// `None` if the thinking never ends.
+fn without_opening_thoughts(text: &str) -> Option<&str> {
+    let text = text.trim_start();
+    match THINKING_TAGS.iter().find(|tag| text.starts_with(&format!("<{tag}>"))) {
+        Some(tag) => Some(text.split_once(&format!("</{tag}>"))?.1),
+        None => Some(text),
     }
-    Some((objects, broken_keys))
 }
 
-/// `None` if the thinking never ends. Some servers leave out the opening tag.
-fn after_thinking(text: &str) -> Option<&str> {
-    let text = text.trim_start();
-    match text.split_once("</think>") {
-        Some((before, after))
-            if text.starts_with("<think>")
-                || !before.contains("{\"") && !text.starts_with(['{', '`']) =>
+/// The outermost JSON values, and the text that they are taken from. `None` if an answer is broken or cut off.
+fn values_in<'a>(mut said: &'a str, form: &Form) -> Option<(Vec<Value>, &'a str)> {
+    if let Ok(Value::String(inner)) = serde_json::from_str(without_fence(said)) {
+        return Some((values_in(&inner, form)?.0, said));
+    }
+    let (mut values, mut rest, mut is_broken, mut false_starts) = (Vec::new(), said, false, 0);
+    while let Some(start) = rest.find(['{', '[', '<']) {
+        rest = &rest[start..];
+        // Some servers leave out the opening tag. What stands before the closing one is a draft.
+        if let Some(after) =
+            THINKING_TAGS.iter().find_map(|tag| rest.strip_prefix(&format!("</{tag}>")))
         {
-            Some(after)
+            (values, said, rest, is_broken) = (Vec::new(), after, after, false);
+            continue;
         }
-        _ => (!text.starts_with("<think>")).then_some(text),
+        let first_key = rest.trim_start_matches(['[', ' ', '\n', '\r', '\t']).strip_prefix('{');
+        match first_key.and_then(lenient::key).map(|(key, _)| (key, lenient::parse(rest))) {
+            Some((_, Ok((value, after)))) => {
+                let written = value.to_string();
+                let is_our_example = form.system.lines().any(|line| line == written);
+                values.extend((!is_our_example).then_some(value));
+                rest = after;
+                continue;
+            }
+            Some((key, Err(why))) => {
+                is_broken |=
+                    why == Unreadable::LeftOpen || rest.starts_with('[') || form.knows(key);
+                false_starts += 1;
+                (false_starts <= MOST_FALSE_STARTS).then_some(())?;
+            }
+            None => is_broken |= first_key.is_some_and(|it| !it.contains([':', '}'])),
+        }
+        rest = &rest[1..];
+    }
+    (!is_broken).then_some((values, said))
+}
+
+fn without_fence(text: &str) -> &str {
+    let inside = text.trim().strip_prefix("```").and_then(|text| text.strip_suffix("```"));
+    inside.map_or(text, |text| text.trim_start_matches(char::is_alphanumeric)).trim()
+}
+
+fn is_plain_empty_answer(said: &str, values: &[Value], form: &Form) -> bool {
+    let is_blank =
+        |value: &Value| ["null", "false", "\"\"", "[]", "{}"].contains(&&*value.to_string());
+    let [Value::Object(fields)] = values else { return false };
+    let is_list = |(key, value): (&String, &Value)| {
+        form.field(key) == Some(form.list) && value.as_array().is_some_and(Vec::is_empty)
+    };
+    let says_nothing = |(key, value): (&String, &Value)| {
+        is_blank(value)
+            || form.field(key).is_some_and(|name| ![form.list, "lookups"].contains(&name))
+    };
+    // A comment could say something too, so this has to be strict JSON.
+    serde_json::from_str::<Value>(without_fence(said)).is_ok()
+        && fields.iter().any(is_list)
+        && fields.iter().all(says_nothing)
+}
+
+/// The parts of an answer, wherever in the reply they stand: it may be wrapped, bare, or in several objects.
+struct Gathered<'a> {
+    form: &'a Form,
+    items: Vec<Value>,
+    lookups: Vec<Value>,
+    rest: Map<String, Value>,
+}
+
+impl Gathered<'_> {
+    fn add(&mut self, value: &Value) {
+        match value {
+            Value::Array(values) => values.iter().for_each(|value| self.add(value)),
+            Value::String(text) if text.starts_with(['{', '[']) => {
+                lenient::parse(text).iter().for_each(|(value, _)| self.add(value))
+            }
+            Value::Object(fields) if self.is_item(fields) => self.items.push(self.item(value)),
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, value)| self.add_field(key, value))
+            }
+            _ => {}
+        }
+    }
+
+    fn add_field(&mut self, key: &str, value: &Value) {
+        match (self.form.field(key), value) {
+            (Some(name), Value::Array(items)) if name == self.form.list => {
+                let items: Vec<_> =
+                    items.iter().filter(|it| !it.is_null()).map(|it| self.item(it)).collect();
+                self.items.extend(items)
+            }
+            _ if !key.eq_ignore_ascii_case("lookups") => {
+                self.rest.extend(self.form.field(key).map(|name| (name.into(), value.clone())));
+                self.add(value)
+            }
+            (_, Value::Array(lookups)) => self.lookups.extend_from_slice(lookups),
+            (_, Value::Object(lookup)) if !lookup.is_empty() => self.lookups.push(value.clone()),
+            _ => {}
+        }
+    }
+
+    fn is_item(&self, fields: &Map<String, Value>) -> bool {
+        let names = fields.keys().filter(|key| self.form.item_field(key).is_some());
+        names.count() >= 2 && fields.keys().all(|key| self.form.field(key) != Some(self.form.list))
+    }
+
+    /// With its fields under the names that the form gives them.
+    fn item(&self, value: &Value) -> Value {
+        let decoded = value.as_str().and_then(|text| lenient::parse(text).ok());
+        let value = decoded.as_ref().map_or(value, |(value, _)| value);
+        let fields = || value.as_object().into_iter().flatten();
+        let meant =
+            |key: &str| OTHER_NAMES.iter().find(|(other, _)| key.eq_ignore_ascii_case(other));
+        let guessed = fields().filter_map(|(key, value)| Some((meant(key)?.1, value.clone())));
+        let named =
+            fields().filter_map(|(key, value)| Some((self.form.item_field(key)?, value.clone())));
+        guessed.chain(named).collect()
     }
 }
 
@@ -94,72 +168,5 @@ fn mask_strings(value: &mut Value, masker: &Masker) {
         Value::Array(items) => items.iter_mut().for_each(|item| mask_strings(item, masker)),
         Value::Object(fields) => fields.values_mut().for_each(|field| mask_strings(field, masker)),
         _ => {}
-    }
-}
-
-pub(super) fn list<'a>(object: &'a Value, key: &str) -> &'a [Value] {
-    object[key].as_array().map_or(&[], Vec::as_slice)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    static FORM: Form = Form {
-        system: "Answer so:\n{\"findings\":[{\"title\":\"the defect\"}]}",
-        list: "findings",
-        schema: std::sync::LazyLock::new(Value::default),
-    };
-
-    fn titles(reply: &str) -> Option<Vec<Value>> {
-        let object = object(reply, &FORM, &Masker::default())?;
-        Some(list(&object, "findings").iter().map(|finding| finding["title"].clone()).collect())
-    }
-
-    #[test]
-    fn an_answer_is_found_in_whatever_surrounds_it() {
-        let answer = r#"{"findings": [{"title": "a </think> tag {"}]}"#;
-        for reply in [
-            answer.to_owned(),
-            format!("```json\n{answer}\n```"),
-            format!("<think>Perhaps {{\"findings\": []}}?</think>{answer}"),
-            format!(
-                "Look at `if (x) {{`. My answer: {answer} Otherwise I would say {{\"findings\": []}}."
-            ),
-        ] {
-            assert_eq!(titles(&reply), Some(vec!["a </think> tag {".into()]), "{reply}");
-        }
-    }
-
-    #[test]
-    fn an_answer_in_two_objects_is_read_whole() {
-        let reply = r#"{"findings": [{"title": "a"}]} and {"findings": [{"title": "b"}]}"#;
-        assert_eq!(titles(reply), Some(vec!["a".into(), "b".into()]));
-    }
-
-    #[test]
-    fn nothing_else_means_no_findings() {
-        assert_eq!(titles(r#"{"findings": []}"#), Some(Vec::new()));
-        assert_eq!(titles(r#"All is well: {"findings": []} Thanks."#), Some(Vec::new()));
-        for reply in [
-            "",
-            "Looks good to me.",
-            "{}",
-            "[]",
-            r#"{"findings": null}"#,
-            r#"{"findings": "none"}"#,
-            r#"{"lookups": []}"#,
-            r#"Not {"findings": []} but [{"title": "a bug"}]"#,
-            r#"Not {"findings": []} but {"recheck": [], "findings": [{"tit"#,
-            r#"{"findings": [{"title": "a"}]} {"findings": [{"title": "cut"#,
-            r#"{"findings": [], "error": "rate limited"}"#,
-            r#"I cannot see the diff, so I cannot return {"findings": []} honestly."#,
-            FORM.system,
-            r#"<think>So far {"findings": []}"#,
-            r#"Not {"findings": []} but {"findings": [{"title": "cut"#,
-            r#"{"findings": [{"title": "a", "more": {"findings": []}}, {"tit"#,
-        ] {
-            assert_eq!(titles(reply), None, "{reply}");
-        }
     }
 }

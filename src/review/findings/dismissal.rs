@@ -34,3 +34,15 @@ pub fn covering<'a>(
             && is_on_the_same_code(dismissal)
     })
 }
+
+/// The dismissals that reviewers of this file are told of: those whose code still stands there.
+pub fn standing<'a>(
+    change: &'a Change,
+    dismissals: &'a [Dismissal],
+    path: &'a str,
+) -> impl Iterator<Item = &'a Dismissal> {
+    dismissals.iter().filter(move |dismissal| {
+        let places = || occurrences(change, path, &dismissal.category, &dismissal.code);
+        dismissal.file == path && places().iter().any(|(id, ..)| *id == dismissal.id)
+    })
+}

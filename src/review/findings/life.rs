@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Dropped, DroppedBy, Finding, Severity, Status};
+use crate::finding::{Dropped, DroppedBy, Finding, Lowered, Severity, Status};
 use crate::text::clip;
 
 /// A reviewer's finding, followed from one review to the next.
@@ -15,6 +15,8 @@ pub struct Tracked {
     is_new: bool,
     /// The blob that its lines refer to.
     pub version: Option<String>,
+    /// The line where its quote stood, if an edit has taken that away.
+    pub lost_at: Option<u32>,
     /// The keys of the evidence that the coordinator's decision rests on.
     pub evidence: Vec<String>,
 }
@@ -24,12 +26,10 @@ pub enum State {
     /// The coordinator has never accepted it.
     Candidate,
     Confirmed,
-    /// It was confirmed, and something that bears on it has changed.
+    /// It was confirmed, and something else in the change is different now.
     NeedsCheck,
-    /// An edit has taken its quote away from this line, and the coordinator has yet to say why.
-    CodeGone {
-        line: u32,
-    },
+    /// It was confirmed, and the code concerned has changed. Only from here can it become fixed.
+    Edited,
     Fixed,
     Dropped {
         by: DroppedBy,
@@ -46,7 +46,14 @@ pub enum Listed {
 
 impl Tracked {
     pub fn raised(finding: Finding, version: Option<String>) -> Self {
-        Self { finding, state: State::Candidate, is_new: true, version, evidence: Vec::new() }
+        Self {
+            finding,
+            state: State::Candidate,
+            is_new: true,
+            version,
+            lost_at: None,
+            evidence: Vec::new(),
+        }
     }
 
     pub fn state(&self) -> &State {
@@ -66,16 +73,9 @@ impl Tracked {
         self.is_open() && self.state != State::Confirmed
     }
 
-    pub fn has_lost_its_code(&self) -> bool {
-        matches!(self.state, State::CodeGone { .. })
-    }
-
     /// Where it is, or where its code last stood.
     pub fn line(&self) -> Option<u32> {
-        match self.state {
-            State::CodeGone { line } => Some(line),
-            _ => self.finding.line,
-        }
+        self.finding.line.or(self.lost_at)
     }
 
     /// A reviewer has said the same again. A graver claim has to be checked.
@@ -86,36 +86,43 @@ impl Tracked {
         self.finding.absorb(repeat);
     }
 
+    /// Something that the coordinator's decision may rest on is different now.
     pub fn doubt(&mut self) {
-        if self.state == State::Confirmed {
-            self.state = State::NeedsCheck;
+        match self.state {
+            State::Confirmed => self.state = State::NeedsCheck,
+            State::Dropped { .. } => (self.state, self.is_new) = (State::Candidate, true),
+            _ => return,
+        }
+        if let Some(lowered) = self.finding.lowered.take() {
+            self.finding.severity = self.finding.severity.max(lowered.from);
         }
     }
 
-    /// Its file has been edited. `lost_at` is where its quote stood, if that is now nowhere.
-    pub fn edited(&mut self, lost_at: Option<u32>) {
-        self.state = match (lost_at, &self.state) {
-            (Some(line), _) => State::CodeGone { line },
-            (None, State::Candidate) => State::Candidate,
-            (None, _) => State::NeedsCheck,
-        };
+    /// The code concerned has changed.
+    pub fn edited(&mut self) {
+        self.doubt();
+        if self.state == State::NeedsCheck {
+            self.state = State::Edited;
+        }
     }
 
-    /// What it was dropped for no longer holds.
-    pub fn reopen(&mut self) {
-        (self.state, self.is_new) = (State::Candidate, true);
+    /// The coordinator keeps it, at this severity.
+    pub fn confirm(&mut self, severity: Severity, reason: String) {
+        let finding = &mut self.finding;
+        let from =
+            finding.lowered.as_ref().map_or(finding.severity, |it| it.from.max(finding.severity));
+        let earlier_reason =
+            finding.lowered.take().map(|it| it.reason).filter(|_| reason.is_empty());
+        finding.lowered =
+            (severity < from).then(|| Lowered { from, reason: earlier_reason.unwrap_or(reason) });
+        (finding.severity, self.state) = (severity, State::Confirmed);
     }
 
-    pub fn confirm(&mut self, evidence: Vec<String>) {
-        (self.state, self.evidence) = (State::Confirmed, evidence);
-    }
-
-    /// The coordinator finds that it does not hold. If it once did, it has been fixed.
-    pub fn reject(&mut self, reason: String, evidence: Vec<String>) {
-        self.evidence = evidence;
+    /// The coordinator finds that it does not hold. Without an edit, that is a change of mind and no fix.
+    pub fn reject(&mut self, reason: String) {
         self.state = match self.state {
-            State::Candidate => State::Dropped { by: DroppedBy::Coordinator, reason },
-            _ => State::Fixed,
+            State::Edited => State::Fixed,
+            _ => State::Dropped { by: DroppedBy::Coordinator, reason },
         };
     }
 
@@ -129,6 +136,7 @@ impl Tracked {
         if self.finding.line.is_none() && duplicate.finding.line.is_some() {
             let Finding { id, severity, sources, .. } = std::mem::take(&mut self.finding);
             self.finding = Finding { id, severity, sources, ..duplicate.finding.clone() };
+            self.lost_at = None;
         }
     }
 
@@ -142,7 +150,7 @@ impl Tracked {
             ),
             _ => (DroppedBy::Duplicate, format!("The same as {id}.")),
         };
-        (self.state, self.evidence) = (State::Dropped { by, reason }, Vec::new());
+        self.state = State::Dropped { by, reason };
     }
 
     pub fn dismiss(&mut self, reason: &str) {
@@ -188,29 +196,46 @@ mod tests {
     /// As the next review finds it.
     fn confirmed_earlier(severity: Severity) -> Tracked {
         let mut tracked = raised("earlier", severity);
-        tracked.confirm(Vec::new());
+        tracked.confirm(severity, String::new());
         serde_json::from_str(&serde_json::to_string(&tracked).unwrap()).unwrap()
     }
 
     #[test]
-    fn only_what_once_held_can_be_fixed() {
-        let (mut candidate, mut earlier) =
-            (raised("a", Severity::Warning), confirmed_earlier(Severity::Warning));
-        for tracked in [&mut candidate, &mut earlier] {
-            tracked.edited(None);
+    fn only_what_once_held_and_was_edited_can_be_fixed() {
+        let earlier = || confirmed_earlier(Severity::Warning);
+        for (mut tracked, change, is_fixed) in [
+            (raised("a", Severity::Warning), Tracked::edited as fn(&mut Tracked), false),
+            (earlier(), Tracked::doubt, false),
+            (earlier(), Tracked::edited, true),
+        ] {
+            change(&mut tracked);
             assert!(tracked.awaits_coordinator());
-            tracked.reject("Guarded.".into(), Vec::new());
+            tracked.reject("Guarded.".into());
+            assert!(!tracked.is_open());
+            assert_eq!(tracked.state == State::Fixed, is_fixed);
         }
-        assert!(matches!(candidate.listed(), Listed::Dropped(it) if it.reason == "Guarded."));
-        assert!(matches!(earlier.listed(), Listed::Fixed(_)));
+    }
+
+    #[test]
+    fn a_lowered_or_dropped_finding_is_as_it_was_raised_once_in_doubt() {
+        let (mut lowered, mut dropped) =
+            (raised("a", Severity::Critical), raised("b", Severity::Critical));
+        lowered.confirm(Severity::Suggestion, "Guarded.".into());
+        dropped.reject("Guarded.".into());
+        assert_eq!(lowered.finding.lowered.as_ref().unwrap().reason, "Guarded.");
+        for mut tracked in [lowered, dropped] {
+            tracked.doubt();
+            assert!(
+                matches!(tracked.listed(), Listed::Counts(it) if it.severity == Severity::Critical)
+            );
+        }
     }
 
     #[test]
     fn a_finding_counts_unverified_until_it_is_decided() {
         let mut tracked = confirmed_earlier(Severity::Critical);
         assert!(matches!(tracked.clone().listed(), Listed::Counts(it) if it.verified));
-        tracked.edited(Some(7));
-        assert_eq!(tracked.line(), Some(7));
+        tracked.edited();
         let Listed::Counts(finding) = tracked.listed() else { panic!("it was not decided") };
         assert_eq!((finding.verified, finding.status), (false, Status::Open));
     }

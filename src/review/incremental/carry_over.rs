@@ -1,13 +1,14 @@
 //! Brings what an earlier review left up to date with the present change.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use git2::Oid;
 
-use super::fingerprint::{Fingerprints, key_of};
+use super::fingerprint::{Fingerprints, context_of, dismissals_of, key_of};
 use super::snapshot::{Key, Snapshot};
 use super::storage;
-use crate::change::Change;
+use crate::change::{Change, FileDiff, Mark, Note};
+use crate::context::{enclosing_name, identifiers};
 use crate::finding::{Finding, Severity};
 use crate::git::hex;
 use crate::llm::Models;
@@ -35,30 +36,32 @@ pub fn carry_over(
     let mut snapshot = earlier.flatten().unwrap_or_default();
 
     let is_rebased = snapshot.key.base != key.base;
-    let is_edited = is_rebased || snapshot.key.head != key.head;
+    let is_edited =
+        is_rebased || snapshot.key.head != key.head || snapshot.key.ignored != key.ignored;
     if is_edited {
         snapshot.evidence = snapshot.evidence.still_true(change);
         snapshot.summary = None;
     }
     forget_what_left_the_change(change, &mut snapshot);
-    let to_read_again = forget_stale_coverage(input, fingerprints, &mut snapshot);
+    let stale = forget_stale_coverage(input, fingerprints, &mut snapshot, is_edited);
     snapshot.findings.retain_mut(|earlier| {
-        let file = &earlier.finding.file;
-        let evidence_holds = snapshot.evidence.holds(&earlier.evidence);
-        let is_read_again = to_read_again.contains(file);
-        match earlier.state() {
-            State::Fixed => return false,
-            State::Dropped { .. } if !evidence_holds => earlier.reopen(),
-            State::Dropped { .. } => {
-                let is_settled = !is_edited || change.file(file).is_some() && !is_read_again;
-                return is_settled || !earlier.evidence.is_empty();
-            }
-            _ if is_rebased || is_read_again || !evidence_holds => earlier.doubt(),
-            _ if is_edited && rests_on_more(input, &earlier.finding) => earlier.doubt(),
-            _ => {}
+        let was_open = earlier.is_open();
+        if *earlier.state() == State::Fixed {
+            return false;
         }
-        follow_edits(change, earlier);
-        true
+        let has_moved = follow_edits(change, earlier);
+        let staleness = stale.get(&earlier.finding.file);
+        let may_be_fixed =
+            is_rebased || has_moved || is_edited && rests_on_more(input, &earlier.finding);
+        if has_moved && earlier.lost_at.is_some()
+            || !snapshot.evidence.holds(&earlier.evidence)
+            || staleness == Some(&Staleness::Code)
+        {
+            earlier.edited();
+        } else if staleness.is_some() || was_open && may_be_fixed {
+            earlier.doubt();
+        }
+        was_open || earlier.lost_at.is_none()
     });
     Snapshot { key, spec, head_commit: hex(change.range.head.commit), ..snapshot }
 }
@@ -99,13 +102,22 @@ fn forget_what_left_the_change(change: &Change, snapshot: &mut Snapshot) {
     snapshot.findings.retain(|earlier| stays(&earlier.finding.file));
 }
 
-/// Returns the files that have to be read again, whole or in part.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Staleness {
+    /// The reviewer's model, brief, rules or dismissals are different now.
+    Terms,
+    /// It would be shown other code besides the diff.
+    Code,
+}
+
+/// Returns the files that have to be read again in full, and why.
 fn forget_stale_coverage(
     input: &Input,
     fingerprints: &Fingerprints,
     snapshot: &mut Snapshot,
-) -> HashSet<String> {
-    let (change, mut to_read_again) = (&input.change, HashSet::new());
+    is_edited: bool,
+) -> HashMap<String, Staleness> {
+    let (change, mut stale) = (&input.change, HashMap::new());
     let renamed: HashSet<&str> =
         change.files.iter().filter_map(|file| file.delta.renamed_from()).collect();
     for (path, by_reviewer) in &mut snapshot.coverage {
@@ -115,17 +127,24 @@ fn forget_stale_coverage(
                 return covered.head != covered.base && !renamed.contains(path.as_str());
             };
             let fingerprint = fingerprints.for_file(input, reviewer, path);
-            let stands = fingerprint.is_none_or(|now| now == covered.fingerprint)
-                && covered.base == hex(file.delta.old_side().map(|old| old.id))
-                && snapshot.evidence.holds(&covered.evidence)
-                && !(covered.cleared && change.is_sensitive(path));
-            if !stands || covered.head != hex(change.version(path)) {
-                to_read_again.insert(path.clone());
+            let shows_other_code = !snapshot.evidence.holds(&covered.evidence)
+                || is_edited && covered.context != context_of(input, reviewer, path);
+            let has_other_terms = fingerprint.is_some_and(|now| now != covered.fingerprint)
+                || covered.base != hex(file.delta.old_side().map(|old| old.id))
+                || covered.dismissals.iter().any(|it| !dismissals_of(input, path).contains(it))
+                || covered.cleared && change.is_sensitive(path);
+            let staleness = (shows_other_code.then_some(Staleness::Code))
+                .or(has_other_terms.then_some(Staleness::Terms));
+            if let Some(why) = staleness {
+                stale
+                    .entry(path.clone())
+                    .and_modify(|other| *other = why.max(*other))
+                    .or_insert(why);
             }
-            stands
+            staleness.is_none()
         });
     }
-    to_read_again
+    stale
 }
 
 /// Whether an edit to another file could have fixed it, or it is too grave to take that chance.
@@ -141,14 +160,41 @@ fn rests_on_more(Input { change, policy, .. }: &Input, finding: &Finding) -> boo
         || change.file(&finding.file).is_none()
 }
 
-fn follow_edits(change: &Change, earlier: &mut Tracked) {
+/// Returns whether its file has been edited.
+fn follow_edits(change: &Change, earlier: &mut Tracked) -> bool {
     if earlier.version == hex(change.version(&earlier.finding.file)) {
-        return;
+        return false;
     }
-    let lost_at = earlier.line().filter(|_| !anchor::follow(change, &mut earlier.finding));
-    if lost_at.is_some() {
+    earlier.lost_at = earlier.line().filter(|_| !anchor::follow(change, &mut earlier.finding));
+    if earlier.lost_at.is_some() {
         anchor::unplace(&mut earlier.finding);
     }
-    earlier.edited(lost_at);
     earlier.version = hex(change.version(&earlier.finding.file));
+    true
+}
+
+/// A finding may be fixed from outside, by an edit where its function is used.
+pub fn note_edited_callers<'a>(
+    change: &Change,
+    snapshot: &mut Snapshot,
+    unread: impl Iterator<Item = &'a FileDiff>,
+) {
+    let is_edit = |diff: &&FileDiff| {
+        let is_new = snapshot.coverage.get(&diff.path).is_none_or(BTreeMap::is_empty)
+            && snapshot.findings.iter().all(|it| it.finding.file != diff.path);
+        is_new || diff.notes.contains(&Note::SinceLastReview)
+    };
+    if snapshot.open_findings().next().is_none() {
+        return;
+    }
+    let lines =
+        unread.filter(is_edit).flat_map(FileDiff::lines).filter(|it| it.mark != Mark::Context);
+    let names: HashSet<&str> = lines.flat_map(|line| identifiers(&line.text)).collect();
+    for tracked in snapshot.findings.iter_mut().filter(|tracked| tracked.is_open()) {
+        let whole = change.whole_cached(&tracked.finding.file);
+        let function = tracked.line().and_then(|line| enclosing_name(whole.lines(), line));
+        if function.is_some_and(|name| names.contains(name)) {
+            tracked.edited();
+        }
+    }
 }

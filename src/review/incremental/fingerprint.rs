@@ -6,8 +6,10 @@ use super::snapshot::Key;
 use crate::git::hex;
 use crate::llm::{Models, Role};
 use crate::policy::ActiveReviewer;
+use crate::review::findings::dismissal;
 use crate::review::input::Input;
 use crate::review::prompt;
+use crate::settings::Scope;
 use crate::text::digest;
 
 /// By reviewer.
@@ -36,7 +38,7 @@ impl Fingerprints {
     }
 }
 
-pub(super) fn key_of(Input { options, change, .. }: &Input, models: &Models) -> Key {
+pub(super) fn key_of(Input { options, change, policy, .. }: &Input, models: &Models) -> Key {
     let model_of = |role| models.profile(&role).identity.as_str();
     // What a caller's own reviewer finds is about that caller's intent, and belongs in no other review.
     let intent = options.intent.as_deref().unwrap_or_default();
@@ -54,7 +56,22 @@ pub(super) fn key_of(Input { options, change, .. }: &Input, models: &Models) -> 
             &format!("{:?}", options.models.fallbacks),
         ]),
         branch: digest(&change.range.branch),
+        ignored: digest(&policy.ignored),
         base: hex(change.range.base.tree).unwrap_or_default(),
         head: hex(change.range.head.tree).unwrap_or_default(),
     }
+}
+
+/// The context that a reviewer is given with this file.
+pub fn context_of<'a>(input: &'a Input, reviewer: &str, path: &str) -> &'a str {
+    let mut all = input.policy.reviewers.iter().map(|reviewer| &reviewer.definition);
+    let gets_context =
+        all.any(|it| it.name == reviewer && it.scope != Scope::File && it.paths.is_empty());
+    if gets_context { input.context().digest(path) } else { "" }
+}
+
+/// The dismissals that reviewers are told of with this file.
+pub fn dismissals_of(Input { change, policy, .. }: &Input, path: &str) -> Vec<String> {
+    let standing = dismissal::standing(change, &policy.dismissals, path);
+    standing.map(|dismissal| digest([&dismissal.id, &dismissal.title])).collect()
 }

@@ -5,7 +5,7 @@ mod fingerprint;
 mod snapshot;
 mod storage;
 
-pub use carry_over::carry_over;
-pub use fingerprint::Fingerprints;
+pub use carry_over::{carry_over, note_edited_callers};
+pub use fingerprint::{Fingerprints, context_of, dismissals_of};
 pub use snapshot::{Covered, Snapshot};
 pub use storage::{earlier_text, keep, recent_findings, save};

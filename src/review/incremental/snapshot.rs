@@ -28,6 +28,8 @@ pub struct Key {
     pub settings: String,
     /// A digest of the branch's name.
     pub branch: String,
+    /// A digest of the patterns for what no model sees.
+    pub ignored: String,
     /// Tree ids.
     pub base: String,
     pub head: String,
@@ -41,6 +43,10 @@ pub struct Covered {
     pub head: Option<String>,
     /// A digest of its model, brief and rules.
     pub fingerprint: String,
+    /// A digest of the context that it was given unasked.
+    pub context: String,
+    /// Digests of the dismissals that it was told of.
+    pub dismissals: Vec<String>,
     /// Keys of [`Snapshot::evidence`].
     pub evidence: BTreeSet<String>,
     /// Triage cleared the file, so the reviewer did not read it itself.
@@ -105,7 +111,7 @@ mod tests {
             let finding =
                 Finding { severity, description: "long ".repeat(200), ..Finding::default() };
             let mut tracked = Tracked::raised(finding, Some("blob".into()));
-            tracked.confirm(Vec::new());
+            tracked.confirm(severity, String::new());
             tracked
         };
         let covered = || BTreeMap::from([("quality".to_owned(), Covered::default())]);

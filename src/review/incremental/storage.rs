@@ -13,7 +13,10 @@ use crate::store::Store;
 const FORMAT: &str = "v2";
 
 /// The review of these very trees, or else the branch's latest on this base, or else the branch's latest.
-pub(super) fn nearest(repo: &Repo, Key { settings, branch, base, head }: &Key) -> Option<Snapshot> {
+pub(super) fn nearest(
+    repo: &Repo,
+    Key { settings, branch, base, head, .. }: &Key,
+) -> Option<Snapshot> {
     let (store, on_branch) = (Store::of(repo), format!("{branch}.review"));
     let names: Vec<String> = store.entries().map(|(name, _)| name).collect();
     let find = |start: String, end: &str| {
@@ -38,7 +41,7 @@ fn load(store: &Store, name: &str) -> Option<Snapshot> {
 }
 
 pub fn save(repo: &Repo, snapshot: &Snapshot) -> io::Result<()> {
-    let Key { settings, branch, base, head } = &snapshot.key;
+    let Key { settings, branch, base, head, .. } = &snapshot.key;
     let name = format!("{FORMAT}-{settings}-{base}-{head}-{branch}.review");
     Store::of(repo).write(&name, &serde_json::to_string(snapshot)?)
 }

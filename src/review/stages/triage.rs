@@ -204,6 +204,7 @@ async fn ask(
         (1..).zip(batch).map(|(id, (diff, hunk))| format!("# {id} {}\n{hunk}", diff.heading()));
     let others = policy.reviewers.iter().filter(|reviewer| !reviewer.looks_for_bugs());
     let briefs: Vec<&str> = others.map(|reviewer| &*reviewer.definition.brief).collect();
+    let receipt = &prompt::receipt(batch.iter().map(|(diff, _)| *diff));
     let text = [
         prompt::background(policy, batch.iter().map(|(diff, _)| diff.path.as_str())),
         prompt::section(
@@ -211,9 +212,13 @@ async fn ask(
             "Flag, as `rule`, also what a reviewer with one of these briefs should read:",
             &briefs.join("\n\n"),
         ),
-        prompt::section("hunks", "The hunks:", &hunks.collect::<String>()),
+        prompt::with_receipt(
+            receipt,
+            &prompt::section("hunks", "The hunks:", &hunks.collect::<String>()),
+        ),
         prompt::instructions(policy),
     ];
-    let question = Question { form: &FORM, shared: Arc::default(), own: &text.concat() };
-    Ok(conversations.ask(&slot, question).await.map_err(Failure::into_error)?.0)
+    let question = Question { form: &FORM, shared: Arc::default(), own: &text.concat(), receipt };
+    let answered = conversations.ask(&slot, question).await.map_err(Failure::into_error)?;
+    answered.shortfall.map_or(Ok(answered.answer), Err)
 }

@@ -90,7 +90,7 @@ fn the_token_reaches_no_model_comment_or_log() {
 #[cfg(unix)]
 #[test]
 fn a_command_back_end_does_not_inherit_the_token() {
-    let command = r#"test -z "$GITHUB_TOKEN" && echo '{"findings": []}'"#;
+    let command = &format!(r#"test -z "$GITHUB_TOKEN" && {ALL_CLEAR}"#);
     pull_request("fine = 1", "")
         .job_with(None, 0, |step| step.args(["--provider", "command", "--command", command]));
 }

@@ -7,8 +7,6 @@ use std::process::{Command, Stdio};
 use crate::support::provider::KEY;
 use crate::support::*;
 
-const ALL_CLEAR: &str = r#"echo '{"findings": []}'"#;
-
 fn with_program(repo: &Repo, line: &str) -> Command {
     repo.command(&["--provider", "command", "--command", line, "-f", "json", "--no-cache"])
 }
@@ -16,7 +14,7 @@ fn with_program(repo: &Repo, line: &str) -> Command {
 #[test]
 fn it_gets_the_same_prompt_each_time_in_an_empty_folder_and_no_key() {
     let repo = Repo::with_bug();
-    let line = format!("cat > ~/prompt; ls -A > ~/files; env > ~/env; {ALL_CLEAR}");
+    let line = format!("ls -A > ~/files; env > ~/env; tee ~/prompt | {ALL_CLEAR}");
     let left = |name| fs::read_to_string(repo.home().join(name)).unwrap();
     let prompts = [(); 2].map(|()| {
         Run::of(with_program(&repo, &line).env("OPENAI_API_KEY", KEY)).exits(0);
@@ -42,7 +40,8 @@ fn its_failures_are_never_a_pass() {
         ("./no-such-program", "could not be started"),
         (&format!("{ALL_CLEAR}; echo Not logged in >&2; exit 1"), "Not logged in"),
         ("true", "empty reply"),
-        ("echo Looks fine", "no JSON"),
+        ("echo Looks fine", "no plain JSON"),
+        (r#"echo '{"findings": []}'"#, "may not have been given the whole request"),
         ("yes", "size limit"),
     ] {
         let run = Run::of(&mut with_program(&repo, line)).exits(3);

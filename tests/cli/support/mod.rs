@@ -17,6 +17,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_swarm-review");
 /// A line that [`careful_model`] finds, when it is added.
 pub const BUG: &str = "return total / len(items)";
 
+/// A shell command that reads a request and finds nothing.
+pub const ALL_CLEAR: &str = r#"sed -n 's/^Receipt: \(.*\)/{"receipt": "\1", "findings": []}/p'"#;
+
 pub struct Repo {
     home: TempDir,
     pub root: PathBuf,
@@ -214,10 +217,18 @@ pub fn finding(severity: &str, file: &str, code: &str) -> Value {
     })
 }
 
-/// A reviewer's reply with these findings, or a coordinator's that keeps everything.
+/// A reviewer's reply with these findings, or a coordinator's that keeps all whose code is still there.
 pub fn answer(request: &Request, findings: Vec<Value>) -> Reply {
+    let decide = |(id, candidate): (u32, &str)| match candidate.contains("its quoted code is gone")
+    {
+        true => json!({"id": id, "action": "drop", "reason": "The faulty line is gone."}),
+        false => json!({"id": id, "action": "keep", "reason": "It holds."}),
+    };
     Reply::json(match request.role.as_str() {
-        "coordinator" => json!({"summary": "Checked.", "decisions": []}),
+        "coordinator" => {
+            let decisions: Value = (1..).zip(request.candidates()).map(decide).collect();
+            json!({"summary": "Checked.", "decisions": decisions})
+        }
         _ => json!({"findings": findings}),
     })
 }

@@ -34,6 +34,18 @@ pub struct Request {
     pub arrived: Instant,
 }
 
+impl Request {
+    pub fn receipt(&self) -> Option<&str> {
+        self.prompt.lines().find_map(|line| line.strip_prefix("Receipt: "))
+    }
+
+    /// The text of each of the coordinator's candidates, in the order of their ids.
+    pub fn candidates(&self) -> Vec<&str> {
+        let section = self.prompt.split("<candidates-").nth(1).unwrap_or_default();
+        section.split("</candidates-").next().unwrap_or_default().split("\n# ").skip(1).collect()
+    }
+}
+
 pub struct Provider {
     address: SocketAddr,
     state: Arc<Mutex<State>>,

@@ -9,7 +9,7 @@ use crate::finding::{Finding, Severity};
 use crate::git::hex;
 use crate::policy::BUG_REVIEWERS;
 use crate::review::conversation::{
-    Answer, Form, Loose, Number, OrLookups, SeverityWord, Text, Word, schema_of,
+    Answer, Form, Loose, Number, OrLookups, Rating, Text, Word, schema_of,
 };
 use crate::review::findings::life::Tracked;
 use crate::review::findings::{anchor, id};
@@ -41,7 +41,7 @@ struct OnCandidate {
     action: Word<Action>,
     into: Number,
     #[schemars(with = "String")]
-    severity: Word<SeverityWord>,
+    severity: Rating,
     category: Text,
     file: Text,
     code_snippet: Text,
@@ -60,8 +60,24 @@ enum Action {
 #[derive(PartialEq)]
 enum Fate {
     Kept,
+    Undecided,
     Rejected(String),
     MergedInto(usize),
+}
+
+/// The keys of the evidence that the coordinator had.
+pub(super) struct Grounds {
+    pub lookups: Vec<String>,
+    /// The code around each candidate.
+    pub code: Vec<Option<String>>,
+}
+
+impl Grounds {
+    /// The look-ups, and the code around these candidates.
+    fn of(&self, candidates: impl IntoIterator<Item = usize>) -> Vec<String> {
+        let code = candidates.into_iter().filter_map(|index| self.code.get(index)?.as_ref());
+        code.chain(&self.lookups).cloned().collect()
+    }
 }
 
 impl CoordinatorAnswer {
@@ -73,7 +89,7 @@ impl CoordinatorAnswer {
         self.decisions.iter().map(|it| &it.0).rfind(|it| it.id.0 == Some(index as u32 + 1))
     }
 
-    pub fn apply(&self, input: &Input, mut all: Vec<Tracked>, evidence: &[String]) -> Vec<Tracked> {
+    pub fn apply(&self, input: &Input, mut all: Vec<Tracked>, grounds: &Grounds) -> Vec<Tracked> {
         let fates = self.fates(&all);
         let merges = || {
             fates.iter().enumerate().filter_map(|(index, fate)| match fate {
@@ -89,12 +105,21 @@ impl CoordinatorAnswer {
         for (index, (candidate, fate)) in all.iter_mut().zip(&fates).enumerate() {
             match fate {
                 Fate::Kept => {
-                    amend(input, candidate, self.on(index).unwrap_or(&OnCandidate::default()));
-                    candidate.confirm(evidence.to_vec());
+                    keep(input, candidate, self.on(index).unwrap_or(&OnCandidate::default()))
                 }
-                Fate::Rejected(reason) => candidate.reject(reason.clone(), evidence.to_vec()),
-                Fate::MergedInto(_) => {}
+                Fate::Rejected(reason) => candidate.reject(reason.clone()),
+                Fate::MergedInto(_) | Fate::Undecided => {}
             }
+            let lowered = candidate.finding.lowered.as_ref();
+            candidate.evidence = match fate {
+                Fate::Undecided => continue,
+                Fate::MergedInto(kept) => grounds.of([index, *kept]),
+                Fate::Kept if lowered.is_none_or(|it| it.from < Severity::Critical) => {
+                    grounds.of([index])
+                }
+                // What lets a change pass is stale as soon as anything that was shown is different.
+                Fate::Kept | Fate::Rejected(_) => grounds.of(0..fates.len()),
+            };
         }
         // Only now are the kept ones' ids and severities settled.
         for pair in merges() {
@@ -108,12 +133,8 @@ impl CoordinatorAnswer {
     fn fates(&self, candidates: &[Tracked]) -> Vec<Fate> {
         let stated = |(index, candidate): (usize, &Tracked)| {
             let Some(decision) = self.on(index) else {
-                // Its code is gone, its reviewer has read what replaced it, and the coordinator points to nothing else.
-                return if candidate.has_lost_its_code() {
-                    Fate::Rejected(String::new())
-                } else {
-                    Fate::Kept
-                };
+                // Silence fixes nothing, and cannot vouch for code that is gone either.
+                return if candidate.lost_at.is_some() { Fate::Undecided } else { Fate::Kept };
             };
             let target =
                 decision.into.0.map(|id| id as usize - 1).filter(|at| *at < candidates.len());
@@ -144,14 +165,17 @@ impl CoordinatorAnswer {
     }
 }
 
-fn amend(Input { options, change, .. }: &Input, candidate: &mut Tracked, decision: &OnCandidate) {
+fn keep(Input { options, change, .. }: &Input, candidate: &mut Tracked, decision: &OnCandidate) {
     let (is_new, finding) = (candidate.is_new(), &mut candidate.finding);
     // What a caller's own reviewer finds, such as an unmet goal, is true or dropped, never just a suggestion.
     let floor = match options.extra_reviewers.iter().any(|extra| finding.is_from(&extra.name)) {
         true => finding.severity.min(Severity::Warning),
         false => Severity::Suggestion,
     };
-    finding.severity = decision.severity.severity().unwrap_or(finding.severity).max(floor);
+    let severity = match decision.severity {
+        Rating::Known(severity) => severity.max(floor),
+        Rating::NotGiven | Rating::Unclear => finding.severity,
+    };
     let category = decision.category.0.trim().to_lowercase();
     if is_new
         && [&category, &finding.category].iter().all(|it| BUG_REVIEWERS.contains(&it.as_str()))
@@ -174,4 +198,6 @@ fn amend(Input { options, change, .. }: &Input, candidate: &mut Tracked, decisio
         finding.id = id::of(change, finding);
     }
     candidate.version = hex(change.version(&finding.file));
+    candidate.lost_at.take_if(|_| finding.line.is_some());
+    candidate.confirm(severity, decision.reason.prose());
 }

@@ -10,10 +10,10 @@ use futures::future::try_join_all;
 use crate::context::Evidence;
 use crate::error::{Error, Result};
 use crate::llm::{Failure, Role};
-use crate::review::conversation::{Conversations, Parts, Question};
+use crate::review::conversation::{Answered, Conversations, Parts, Question};
 use crate::review::findings::life::Tracked;
 use crate::review::input::{Input, blocking};
-use decisions::{CoordinatorAnswer, FORM};
+use decisions::{CoordinatorAnswer, FORM, Grounds};
 
 /// A group grows past the first to keep a file's candidates together, where duplicates lie.
 const USUAL_GROUP: usize = 16;
@@ -75,20 +75,23 @@ async fn judge(
     });
     while let Some(part) = parts.next() {
         let request = |input: &Input| (request::request(&input.change, &input.policy, &part), part);
-        let (own, part) = blocking(input, request).await?;
-        let question = Question { form: &FORM, shared: Arc::default(), own: &own };
-        let answer = match &slot {
+        let (shown, part) = blocking(input, request).await?;
+        let (own, receipt) = (&shown.text, &shown.receipt);
+        let question = Question { form: &FORM, shared: Arc::default(), own, receipt };
+        let answered = match &slot {
             Ok(slot) => conversations.ask::<CoordinatorAnswer>(slot, question).await,
             Err(stopped) => Err(Failure::Fatal(stopped.clone())),
         };
-        match answer {
+        match answered {
             Err(failure) => parts.failed(part, failure),
-            Ok((answer, evidence)) => {
+            Ok(Answered { shortfall: Some(why), .. }) => parts.give_up(part, why),
+            Ok(Answered { answer, evidence, .. }) => {
                 judged.summary = answer.summary().filter(|_| part.len() == size);
-                let keys: Vec<String> = evidence.keys().collect();
-                let apply = move |input: &Input| answer.apply(input, part, &keys);
+                let grounds = Grounds { lookups: evidence.keys().collect(), code: shown.own_code };
+                let apply = move |input: &Input| answer.apply(input, part, &grounds);
                 judged.findings.extend(blocking(input, apply).await?);
                 judged.evidence.extend(evidence);
+                judged.evidence.extend(shown.evidence);
             }
         }
     }

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::finding::{Finding, Patch, Source};
+use crate::finding::{Finding, Patch, Severity, Source};
 use crate::review::conversation::{
-    Answer, Form, Loose, Number, OrLookups, SeverityWord, Text, Word, schema_of,
+    Answer, Form, Loose, Number, OrLookups, Rating, Text, schema_of,
 };
 use crate::review::prompt;
 use crate::settings::Scope;
-use crate::text::clip;
+use crate::text::{clip, squeeze};
 
 const LONGEST_CODE: usize = 8_000;
 
@@ -47,6 +47,15 @@ impl Answer for ReviewerAnswer {
     fn is_usable(&self) -> bool {
         self.claims.findings.iter().all(|claim| claim.0.title().is_some())
     }
+
+    /// A model that has changed its mind looks like one that forgot, so the coordinator decides.
+    fn add_earlier(&mut self, mut earlier: Self) {
+        let findings = &mut self.claims.findings;
+        let is_repeated = |claim: &Claim| findings.iter().any(|again| again.0.repeats(claim));
+        earlier.claims.findings.retain(|claim| !is_repeated(&claim.0));
+        findings.extend(earlier.claims.findings);
+        self.recheck.0.extend(earlier.recheck.0);
+    }
 }
 
 /// A finding in the model's own words.
@@ -58,7 +67,7 @@ pub(super) struct Claim {
     line: Number,
     code_snippet: Text,
     description: Text,
-    severity: Word<SeverityWord>,
+    severity: Rating,
     recommendation: Text,
     replacement: Text,
     rule: Text,
@@ -69,13 +78,29 @@ impl Claim {
         [&self.title, &self.description].into_iter().find_map(|text| text.0.trim().lines().next())
     }
 
-    /// It has yet to be anchored.
-    pub fn into_finding(self, reviewer: &str) -> Finding {
+    fn repeats(&self, other: &Self) -> bool {
+        let quote = squeeze(&self.code_snippet.0);
+        self.file.0 == other.file.0
+            && (self.title() == other.title()
+                || !quote.is_empty() && quote == squeeze(&other.code_snippet.0))
+    }
+
+    fn severity(&self) -> Severity {
+        match self.severity {
+            Rating::Known(severity) => severity,
+            Rating::NotGiven => Severity::Warning,
+            // It could mean the worst. The coordinator rates it anyway.
+            Rating::Unclear => Severity::Critical,
+        }
+    }
+
+    /// It has yet to be anchored. `None` if it says nothing.
+    pub fn into_finding(self, reviewer: &str) -> Option<Finding> {
         let replacement = &self.replacement.0;
-        Finding {
-            severity: self.severity.severity().unwrap_or_default(),
+        Some(Finding {
+            severity: self.severity(),
             category: reviewer.to_owned(),
-            title: clip(self.title().unwrap_or_default(), 200).into_owned(),
+            title: clip(self.title()?, 200).into_owned(),
             description: self.description.prose(),
             recommendation: self.recommendation.prose(),
             file: clip(&self.file.0, 1_000).into_owned(),
@@ -86,6 +111,6 @@ impl Claim {
                 .then(|| Patch { line: 0, end_line: 0, replacement: replacement.clone() }),
             sources: vec![Source::Reviewer(reviewer.to_owned())],
             ..Finding::default()
-        }
+        })
     }
 }

@@ -18,7 +18,7 @@ use crate::error::Error;
 use crate::finding::Finding;
 use crate::llm::{Failure, estimate_tokens};
 use crate::policy::{ActiveReviewer, Policy};
-use crate::review::conversation::{Conversations, Parts, Question, Slot};
+use crate::review::conversation::{Answered, Conversations, Parts, Question, Slot};
 use crate::review::findings::{anchor, id};
 use crate::review::input::blocking;
 use crate::review::plan::ReadingList;
@@ -47,7 +47,7 @@ pub fn run<'a>(
     briefing: &'a Briefing,
     batches: &'a [ReadingList],
 ) -> BoxStream<'a, Reading<'a>> {
-    for (index, reviewer) in briefing.policy.reviewers.iter().enumerate() {
+    for (index, reviewer) in briefing.input.policy.reviewers.iter().enumerate() {
         let tasks = batches.iter().filter(|batch| batch.reviewers.contains(&index));
         conversations.slots.queued(&reviewer.role, tasks.count());
     }
@@ -86,7 +86,7 @@ fn tasks<'a>(
         }
         .boxed()
     };
-    batch.readers(briefing.policy).map(task).collect()
+    batch.readers(&briefing.input.policy).map(task).collect()
 }
 
 impl Reading<'_> {
@@ -115,10 +115,10 @@ impl Reading<'_> {
             while let Some(part) = parts.next() {
                 let shared =
                     whole.take().unwrap_or_else(|| briefing.request(self.batch, &part).into());
-                if let Err(failure) =
-                    self.read(conversations, &slot, briefing.policy, &part, shared).await
-                {
-                    parts.failed(part, failure);
+                match self.read(conversations, &slot, &briefing.input.policy, &part, shared).await {
+                    Ok(None) => {}
+                    Ok(Some(shortfall)) => parts.give_up(part, shortfall),
+                    Err(failure) => parts.failed(part, failure),
                 }
             }
             self.unfinished = parts.unfinished;
@@ -129,6 +129,7 @@ impl Reading<'_> {
         }
     }
 
+    /// Returns why `part` does not count as read in spite of an answer.
     async fn read(
         &mut self,
         conversations: &Conversations,
@@ -136,14 +137,15 @@ impl Reading<'_> {
         policy: &Policy,
         part: &[FileDiff],
         shared: Arc<Masked>,
-    ) -> Result<(), Failure> {
+    ) -> Result<Option<Error>, Failure> {
         let (reviewer, shown) = (self.reviewer, part.to_vec());
-        let own = &prompt::brief(policy, reviewer);
-        let question = Question { form: form(self.batch.scope), shared, own };
-        let (ReviewerAnswer { claims, recheck }, evidence) =
+        let (own, receipt) = (&prompt::brief(policy, reviewer), &prompt::receipt(part));
+        let question = Question { form: form(self.batch.scope), shared, own, receipt };
+        let Answered { answer: ReviewerAnswer { claims, recheck }, evidence, shortfall } =
             conversations.ask(slot, question).await?;
         let claims = claims.findings.into_iter();
-        let mut findings: Vec<_> = claims.map(|it| it.0.into_finding(reviewer.name())).collect();
+        let mut findings: Vec<_> =
+            claims.filter_map(|it| it.0.into_finding(reviewer.name())).collect();
         for finding in &mut findings {
             finding.rule.take_if(|rule| !is_written(policy, reviewer, rule));
         }
@@ -157,7 +159,7 @@ impl Reading<'_> {
         self.findings.extend(anchored.await.map_err(Failure::Failed)?);
         self.recheck.extend(recheck.0.into_iter().map(|id| id.0));
         self.evidence.extend(evidence);
-        Ok(())
+        Ok(shortfall)
     }
 }
 

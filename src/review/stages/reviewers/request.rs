@@ -1,10 +1,9 @@
 //! The part of a request that all reviewers of a batch share.
 
-use crate::change::{Change, FileDiff};
-use crate::context::Context;
+use crate::change::FileDiff;
 use crate::finding::Finding;
-use crate::policy::Policy;
-use crate::review::findings::id::occurrences;
+use crate::review::findings::dismissal;
+use crate::review::input::Input;
 use crate::review::plan::ReadingList;
 use crate::review::prompt::{self, section};
 use crate::secrets::Masked;
@@ -15,9 +14,7 @@ const MOST_KNOWN_FINDINGS: usize = 30;
 
 /// What reviewers are told besides their batch.
 pub struct Briefing<'a> {
-    pub change: &'a Change,
-    pub policy: &'a Policy,
-    pub context: Context,
+    pub input: &'a Input,
     /// Findings that need not be raised again.
     pub open: Vec<Finding>,
 }
@@ -25,16 +22,17 @@ pub struct Briefing<'a> {
 impl Briefing<'_> {
     /// `part` is the batch, or some of it.
     pub(super) fn request(&self, batch: &ReadingList, part: &[FileDiff]) -> Masked {
-        let mask = |text: String| self.change.masker.mask(&text);
+        let mask = |text: String| self.input.change.masker.mask(&text);
         if batch.scope == Scope::File {
             return mask(prompt::diff("One whole file, with the change to it marked:", part));
         }
-        let mut text = prompt::background(self.policy, part.iter().map(|diff| diff.path.as_str()))
-            + &prompt::diff("The change:", part);
+        let mut text =
+            prompt::background(&self.input.policy, part.iter().map(|diff| diff.path.as_str()))
+                + &prompt::diff("The change:", part);
         if batch.sees_all_files {
-            text += &prompt::other_files(self.change, part);
+            text += &prompt::other_files(&self.input.change, part);
             let heading = "From elsewhere in the repository, after the change:";
-            text += &section("context", heading, &self.context.for_batch(part));
+            text += &section("context", heading, &self.input.context().for_batch(part));
         }
         if batch.sees_all_files && batch.scope == Scope::Diff {
             text += &self.open_findings();
@@ -48,16 +46,16 @@ impl Briefing<'_> {
         };
         section(
             "open",
-            "Already reported; do not repeat them. If these edits may fix one, add its id to a list \"recheck\" in your answer:",
+            "Already reported; do not repeat them, but do report the same mistake in other code. If these edits may fix one, add its id to a list \"recheck\" in your answer:",
             &self.open.iter().take(MOST_KNOWN_FINDINGS).map(line).collect::<String>(),
         )
     }
 
-    fn dismissed(&self, part: &[FileDiff]) -> String {
-        let standing = self.policy.dismissals.iter().filter(|dismissal| {
-            part.iter().any(|diff| diff.path == dismissal.file)
-                && !occurrences(self.change, &dismissal.file, "", &dismissal.code).is_empty()
-        });
+    fn dismissed<'a>(&'a self, part: &'a [FileDiff]) -> String {
+        let in_file = |diff: &'a FileDiff| {
+            dismissal::standing(&self.input.change, &self.input.policy.dismissals, &diff.path)
+        };
+        let standing = part.iter().flat_map(in_file);
         let lines = standing.map(|it| format!("{} {}\n", Visible(&it.file), Visible(&it.title)));
         section(
             "dismissed",

@@ -15,6 +15,7 @@ pub struct Reply {
     tokens: Option<Tokens>,
     headers: Vec<(String, String)>,
     delay: Duration,
+    gives_receipt: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -58,6 +59,7 @@ impl Reply {
             tokens: None,
             headers: Vec::new(),
             delay: Duration::ZERO,
+            gives_receipt: true,
         }
     }
 
@@ -149,6 +151,11 @@ impl Reply {
         Self { stop, ..self }
     }
 
+    /// Exactly this text. Otherwise the request's receipt is put before the answer's list.
+    pub fn without_receipt(self) -> Self {
+        Self { gives_receipt: false, ..self }
+    }
+
     /// Waits before the first byte.
     pub fn after(self, delay: Duration) -> Self {
         Self { delay, ..self }
@@ -182,10 +189,21 @@ impl Reply {
                 let (status, body) = request.wire.error(*trouble);
                 (String::new(), whole(status, &body.to_string()))
             }
-            (Body::Text(text), _) => self.stream(request, text),
+            (Body::Text(text), _) => self.stream(request, &self.with_receipt(request, text)),
         };
         let delay = self.delay;
         Script { delay, start, then }
+    }
+
+    fn with_receipt(&self, request: &Request, text: &str) -> String {
+        let Some(word) = request.receipt().filter(|_| self.gives_receipt) else {
+            return text.to_owned();
+        };
+        ["\"findings\":", "\"decisions\":", "\"hunks\":"]
+            .iter()
+            .fold(text.to_owned(), |text, list| {
+                text.replace(list, &format!("\"receipt\":\"{word}\",{list}"))
+            })
     }
 
     fn stream(&self, request: &Request, text: &str) -> (String, Then) {
