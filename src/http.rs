@@ -1,9 +1,10 @@
 //! What every HTTP client of ours shares.
 
 use std::error::Error;
+use std::net::IpAddr;
 use std::time::Duration;
 
-use reqwest::{Client, ClientBuilder, redirect};
+use reqwest::{Client, ClientBuilder, Url, redirect};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REDIRECTS: usize = 5;
@@ -25,6 +26,13 @@ pub fn client_builder() -> ClientBuilder {
         .user_agent(concat!("swarm-review/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)
         .redirect(same_origin)
+}
+
+/// Whether the URL is this machine's. Servers that listen on `0.0.0.0` print that as their address.
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let address = host.parse::<IpAddr>().map(|address| address.to_canonical());
+    host == "localhost" || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified())
 }
 
 /// The innermost cause, such as "Connection refused". The outer ones say only that a request failed.

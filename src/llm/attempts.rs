@@ -11,9 +11,11 @@ use super::call::{Call, Failure, Notice};
 use super::explain::explain;
 use super::fault::{Fault, FaultKind};
 use super::http::ReplyReader;
+use super::parameters::Parameters;
+use super::reply::{Reply, Stop};
 use super::session_log::SessionLog;
 use super::target::{Backend, Target};
-use super::tokens::{estimate_tokens, was_truncated};
+use super::tokens::{estimate_tokens, most_tokens, was_truncated};
 use super::wire::ModelRequest;
 use crate::secrets::Masker;
 use crate::settings::ThinkingLevel;
@@ -36,18 +38,20 @@ impl Attempts {
         start_by: Instant,
     ) -> Result<String, Failure> {
         let end = |fault: Fault| explain(&fault, target, &self.masker);
-        let mut request = ModelRequest {
-            thinking_switch: target.provider.thinking,
-            model: &target.profile.model,
-            prompt: call.prompt,
-            level: self.thinking,
-            cap: target.first_cap(),
-            parameters: target.state.lock().parameters,
-        };
-        let mut retries = 0;
+        let most_tokens = most_tokens(call.prompt);
+        let (mut parameters, mut retries, mut has_raised_cap) = (Parameters::all(), 0, false);
         loop {
             wait_out_rate_limit(target, start_by).await.map_err(end)?;
-            request.parameters = request.parameters.shared_with(target.state.lock().parameters);
+            parameters = parameters.shared_with(target.state.lock().parameters);
+            let size = target.state.lock().room.size_for(most_tokens).map_err(end)?;
+            let request = ModelRequest {
+                thinking_switch: target.provider.thinking,
+                model: &target.profile.model,
+                prompt: call.prompt,
+                level: self.thinking,
+                size,
+                parameters,
+            };
             let tokens = estimate_tokens(call.prompt.bytes());
             let reserved = self.budget.reserve(call.role, &target.profile, tokens);
             let mut reservation = timeout_at(call.deadline, reserved)
@@ -62,11 +66,13 @@ impl Attempts {
             drop(reservation);
 
             // The server has no more room to give.
-            if matches!(fault.kind, FaultKind::BadRequest(_)) && request.cap != target.first_cap() {
+            if matches!(fault.kind, FaultKind::BadRequest(_)) && has_raised_cap {
+                target.state.lock().room.take_back_raise();
                 return Err(end(FaultKind::OutputCap.into()));
             }
             if let Some(better) = repair(target, &request, &fault, written) {
-                request = better;
+                has_raised_cap |= fault.kind == FaultKind::OutputCap;
+                parameters = better.parameters;
                 continue;
             }
             let resume = backoff(&fault, retries).and_then(|wait| {
@@ -109,7 +115,7 @@ impl Attempts {
             match &target.backend {
                 Backend::Command(program) => program.run(call.role, prompt, reply).await,
                 Backend::Http(endpoint) => {
-                    let (wire, stall) = (endpoint.wire, self.stall);
+                    let (wire, stall) = (endpoint.wire(), self.stall);
                     let reader =
                         ReplyReader { wire, reply, start_by, stall, on_answering: &on_answering };
                     endpoint.send(call.role, request, reader).await
@@ -121,12 +127,19 @@ impl Attempts {
             .await
             .unwrap_or_else(|_| Err(FaultKind::TimedOut.into()))
             .and_then(|()| match reply.counts.prompt {
-                Some(read) if was_truncated(prompt, read, target.provider.cuts_prompts) => {
+                Some(read) if was_truncated(prompt, read, target.provider.cuts_prompts()) => {
                     let detail = format!("it read only {read} tokens and dropped the rest");
                     Err(FaultKind::Overflow.saying(detail))
                 }
+                // A server that makes room by forgetting the start ends as if nothing had happened.
+                Some(read)
+                    if reply.stop == Some(Stop::Finished)
+                        && overruns(target, request, read, reply) =>
+                {
+                    Err(FaultKind::Overflow.saying("the reply filled the context"))
+                }
                 // llama.cpp's Responses calls such a reply complete.
-                _ if request.cap.is_some() && reply.counts.output == request.cap => {
+                _ if request.size.cap.is_some() && reply.counts.output == request.size.cap => {
                     Err(FaultKind::OutputCap.into())
                 }
                 _ => reply.check_whole(),
@@ -139,6 +152,12 @@ impl Attempts {
         });
         outcome
     }
+}
+
+fn overruns(target: &Target, request: &ModelRequest, read: u64, reply: &Reply) -> bool {
+    let is_local = matches!(&target.backend, Backend::Http(endpoint) if endpoint.is_local);
+    let context = request.size.window.or(target.state.lock().room.context).filter(|_| is_local);
+    context.is_some_and(|context| read.saturating_add(reply.counts.output.unwrap_or(0)) > context)
 }
 
 /// The wait before the next attempt, or `None` if there should be none.
@@ -184,8 +203,8 @@ fn repair<'a>(
     let Backend::Http(endpoint) = &target.backend else {
         return None;
     };
-    let sent = std::cell::LazyCell::new(|| endpoint.wire.body(request));
-    let differs = |other: &ModelRequest| endpoint.wire.body(other) != *sent;
+    let sent = std::cell::LazyCell::new(|| endpoint.wire().body(request));
+    let differs = |other: &ModelRequest| endpoint.wire().body(other) != *sent;
     match &fault.kind {
         FaultKind::BadRequest(complaint) => {
             let with = |parameters| ModelRequest { parameters, ..*request };
@@ -193,8 +212,11 @@ fn repair<'a>(
             fewer.map(with)
         }
         FaultKind::OutputCap => {
-            let cap = Some(target.larger_cap(request.cap, written)?);
-            Some(ModelRequest { cap, ..*request }).filter(differs)
+            let room = &mut target.state.lock().room;
+            room.raise_cap();
+            let size = room.size_for(most_tokens(request.prompt)).ok()?;
+            let is_larger = size.cap > request.size.cap.or(Some(written));
+            Some(ModelRequest { size, ..*request }).filter(|it| is_larger && differs(it))
         }
         _ => None,
     }

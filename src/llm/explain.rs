@@ -49,7 +49,7 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
         }
         Overflow => (
             "has too small a context for the request",
-            "Choose a model with a larger context, or raise the server's (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+            "Choose a model with a larger context, or raise the server's, or `context` under [models] in your config.toml.",
         ),
         OutputCap => (
             "reached its output limit before it had answered",

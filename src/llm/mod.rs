@@ -15,6 +15,7 @@ mod models;
 mod parameters;
 mod providers;
 mod reply;
+mod room;
 mod session_log;
 mod target;
 mod tokens;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::join_all;
 use tokio::time::Instant;
 
 use super::attempts::Attempts;
@@ -12,7 +13,7 @@ use super::call::{Call, Failure, Notice, Prompt, Role};
 use super::providers::choice::Choice;
 use super::session_log::SessionLog;
 use super::target::{Backend, Profile, Target};
-use super::tokens::estimate_tokens;
+use super::tokens::most_tokens;
 use crate::error::{ErrorKind, Result};
 use crate::report::Usage;
 use crate::secrets::Masker;
@@ -77,8 +78,7 @@ impl Models {
 
     /// An error of kind `MissingKey` if a chosen provider lacks its key.
     pub fn check_keys(&self) -> Result<()> {
-        let others = self.roles.values().chain(&self.fallbacks);
-        [&self.main].into_iter().chain(others).try_for_each(|target| match &target.backend {
+        self.first_choices().chain(&self.fallbacks).try_for_each(|target| match &target.backend {
             Backend::Http(endpoint) => endpoint.check_key(),
             Backend::Command(_) => Ok(()),
             Backend::Missing(error) => Err(error.clone()),
@@ -94,10 +94,29 @@ impl Models {
         &self.target(role).profile
     }
 
-    /// Whether the model's context is known to be large enough, so that nothing is cut unnoticed.
+    /// Asks the roles' local servers how much they hold. Until then, only the settings' sizes are known.
+    pub async fn meet_servers(&self) {
+        join_all(self.first_choices().map(|target| target.meet())).await;
+    }
+
+    /// The most tokens that a request of this role and its reply may have, if that is known.
+    pub fn context_tokens(&self, role: &Role) -> Option<u64> {
+        self.target(role).state.lock().room.limit()
+    }
+
+    /// Whether every model that may answer is known to have room for the whole prompt.
+    /// Nothing shows how much of its input a program reads.
     pub fn is_known_to_hold(&self, role: &Role, prompt: &Prompt) -> bool {
-        let context = self.profile(role).context_tokens;
-        context.is_some_and(|tokens| estimate_tokens(prompt.bytes()) * 3 / 2 < tokens)
+        let tokens = most_tokens(prompt);
+        [self.target(role)].into_iter().chain(&self.fallbacks).all(|target| {
+            matches!(target.backend, Backend::Http(_))
+                && target.state.lock().room.is_known_to_hold(tokens)
+        })
+    }
+
+    /// How many requests the servers work on at once, if all have said. More would wait in their queues.
+    pub fn slots(&self) -> Option<usize> {
+        self.first_choices().try_fold(1, |most, target| Some(target.slots()?.max(most)))
     }
 
     /// The variable whose presence picked the provider, if none was named.
@@ -125,6 +144,7 @@ impl Models {
             if !Arc::ptr_eq(target, own) {
                 (call.notify)(Notice::FallingBack(target.profile.id()));
             }
+            target.meet().await;
             let next = rest.next();
             // A model that does not answer must leave its fallback some time.
             let now = Instant::now();
@@ -140,6 +160,10 @@ impl Models {
             target.state.lock().down = true;
             target = next.ok_or(failure)?;
         }
+    }
+
+    fn first_choices(&self) -> impl Iterator<Item = &Arc<Target>> {
+        [&self.main].into_iter().chain(self.roles.values())
     }
 
     fn target(&self, role: &Role) -> &Arc<Target> {

@@ -16,7 +16,7 @@ pub(super) enum Parameter {
     Cap,
 }
 
-const THINKING: &[&str] = &["reasoning", "thinking", "effort", "chat_template_kwargs"];
+const THINKING: &[&str] = &["reasoning", "think", "effort", "chat_template_kwargs"];
 const FORMAT: &[&str] = &[
     "schema",
     "response_format",

@@ -1,28 +1,25 @@
 //! One model at one provider, and what the run has learnt of it.
 
 use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 use super::command::Program;
-use super::http::Endpoint;
+use super::http::{Endpoint, Server};
 use super::parameters::{Parameter, Parameters};
 use super::providers::choice::{Choice, no_model};
 use super::providers::specs::{ModelSpec, Price};
-use super::providers::{PromptCache, Provider, ProviderKind};
+use super::providers::{PromptCache, Provider, ProviderKind, ServerKind};
+use super::room::Room;
 use crate::error::{Error, Result};
 use crate::report::Usage;
 use crate::secrets::Masker;
 use crate::settings::{Environment, ModelSettings};
 
-/// Providers count the cap against rate limits, so the first request does not ask for all there is.
-const FIRST_CAP: u64 = 32_000;
-const LARGEST_CAP: u64 = 128_000;
-
 #[derive(Debug, Clone)]
 pub struct Profile {
     pub provider: String,
     pub model: String,
-    pub context_tokens: Option<u64>,
     /// The least prefix, in tokens, for which starting one request first lets its siblings read
     /// the cache. `None` where waiting cannot pay.
     pub min_cached_prefix: Option<u64>,
@@ -54,13 +51,15 @@ pub(super) struct Target {
     pub provider: &'static Provider,
     pub profile: Profile,
     pub backend: Backend,
-    max_output: Option<u64>,
+    /// Filled once a local server has been asked about itself.
+    server: OnceCell<Server>,
     pub state: Mutex<TargetState>,
 }
 
 /// Shared by every call to the model.
 pub(super) struct TargetState {
     pub parameters: Parameters,
+    pub room: Room,
     /// Set by a rate limit.
     pub paused_until: Instant,
     /// A call has given up on it, so others try their fallbacks first.
@@ -108,33 +107,41 @@ impl Target {
                 identity: format!("{}/{model} at {place}, thinking {level:?}", provider.name),
                 provider: provider.name.to_owned(),
                 model: choice.model,
-                context_tokens: spec.context,
                 min_cached_prefix: cache
                     .map(|(PromptCache::Automatic(n) | PromptCache::Marked(n))| n),
                 price: spec.price,
             },
             backend,
-            max_output: spec.max_output,
+            server: OnceCell::new(),
             state: Mutex::new(TargetState {
                 parameters,
+                room: Room::new(&spec),
                 paused_until: Instant::now(),
                 down: false,
             }),
         })
     }
 
-    /// `None` leaves the cap to the server, which knows better than we do.
-    pub fn first_cap(&self) -> Option<u64> {
-        self.max_output.map(|most| most.min(FIRST_CAP))
+    /// Asks a local server how much it holds, the first time that this is called.
+    pub async fn meet(&self) {
+        let Backend::Http(endpoint) = &self.backend else { return };
+        let meet = async || {
+            let server = endpoint.meet(self.provider.server, &self.profile.model).await;
+            let mut state = self.state.lock();
+            state.room.learn(&server);
+            // Ollama refuses the switch for a model that cannot think.
+            if server.kind == Some(ServerKind::Ollama) && server.thinks == Some(false) {
+                state.parameters = state.parameters.without(Parameter::Thinking);
+            }
+            server
+        };
+        if endpoint.is_local {
+            self.server.get_or_init(meet).await;
+        }
     }
 
-    /// A cap with more room, if there is any, for a reply that was cut off after `written` tokens.
-    pub fn larger_cap(&self, cap: Option<u64>, written: u64) -> Option<u64> {
-        let larger = match (self.provider.kind, self.max_output) {
-            (ProviderKind::Command, _) | (ProviderKind::Local, None) => return None,
-            (_, Some(most)) => most.min(LARGEST_CAP),
-            (_, None) => 2 * FIRST_CAP,
-        };
-        (larger > cap.unwrap_or(written)).then_some(larger)
+    /// How many requests its server works on at once, if it has said.
+    pub fn slots(&self) -> Option<usize> {
+        self.server.get()?.slots
     }
 }

@@ -52,7 +52,8 @@ impl Input {
     /// The bound on requests in flight.
     pub fn concurrency(&self, batches: usize) -> usize {
         let by_size = batches.max(1).saturating_mul(REQUESTS_PER_BATCH).min(MOST_REQUESTS);
-        self.options.models.concurrency.map_or(by_size, NonZeroUsize::get)
+        let slots = self.models.as_ref().and_then(|models| models.slots()).unwrap_or(by_size);
+        self.options.models.concurrency.map_or(by_size.min(slots), NonZeroUsize::get)
     }
 }
 

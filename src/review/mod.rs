@@ -81,6 +81,10 @@ async fn ask_models(
         return Ok(ModelWork { done: None, estimate: Some(estimate), notes });
     }
     refusal.map_or_else(|| models.check_keys(), Err)?;
+    if !batches.is_empty() {
+        controls.cancel.run_until_cancelled(models.meet_servers()).await;
+        batches = plan::in_batches(policy, &models, &unread);
+    }
     controls
         .emit(Event::ChangeRead { files: change.diffs().count(), lines: change.changed_lines() });
     let slots = Slots::new(input.concurrency(batches.len()), options.models.timeout(), controls);

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod command;
+mod local;
 
 use serde_json::{Value, json};
 

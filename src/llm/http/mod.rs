@@ -1,6 +1,7 @@
 //! Sending a request over HTTP.
 
 mod address;
+mod server;
 mod stream;
 
 use std::sync::OnceLock;
@@ -8,26 +9,50 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Response, Url};
+use serde_json::Value;
 
+pub(super) use server::Server;
 pub(super) use stream::ReplyReader;
 
 use super::call::Role;
 use super::fault::{Fault, FaultKind, seconds};
 use super::providers::choice::Choice;
+use super::providers::{ProviderKind, ServerKind, WireName};
 use super::wire::{self, ModelRequest, Wire};
 use crate::error::{Error, Result};
-use crate::http::{client_builder, root_cause};
+use crate::http::{client_builder, is_loopback, root_cause};
 use crate::settings::{Environment, ModelSettings};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
+const MAX_FACTS_BYTES: usize = 8 << 20;
+const INQUIRY_TIMEOUT: Duration = Duration::from_secs(10);
+/// The ways in which a local server's base URL may end, after the server's own address.
+const API_PATHS: [&str; 4] = ["/chat/completions", "/api/chat", "/api", "/v1"];
 
 pub(super) struct Endpoint {
-    pub wire: &'static dyn Wire,
-    url: Url,
+    /// The user's own server, which can be asked about itself.
+    pub is_local: bool,
+    base: Url,
+    route: Route,
+    /// Takes the place of `route` once the server is known to be Ollama.
+    native_route: OnceLock<Route>,
     /// An error if the key is missing or unusable.
     headers: Result<HeaderMap>,
     needs_certificates: bool,
     client: OnceLock<Result<Client, Fault>>,
+}
+
+struct Route {
+    wire: &'static dyn Wire,
+    url: Url,
+}
+
+impl Route {
+    fn new(wire: WireName, mut url: Url, model: &str) -> Self {
+        let wire = wire::named(wire);
+        wire.locate(&mut url, model);
+        Self { wire, url }
+    }
 }
 
 impl Endpoint {
@@ -38,10 +63,9 @@ impl Endpoint {
     ) -> Result<Self> {
         let Choice { provider, model, is_main_provider, .. } = choice;
         let (wire, usual_url) = provider.wire_and_url(model);
-        let wire = wire::named(wire);
         let base_url = settings.base_url.as_deref().filter(|_| *is_main_provider);
-        let mut url = address::base(provider, base_url, usual_url, environment)?;
-        wire.locate(&mut url, model);
+        let base = address::base(provider, base_url, usual_url, environment)?;
+        let route = Route::new(wire, base.clone(), model);
         // Servers that need no key share one variable, which is meant for the main one.
         let key = provider.key(environment).filter(|_| *is_main_provider || provider.needs_key());
         let tls_proxy = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]
@@ -49,17 +73,64 @@ impl Endpoint {
             .filter_map(|variable| environment.get(variable))
             .any(|proxy| proxy.starts_with("https:"));
         Ok(Self {
-            wire,
-            needs_certificates: url.scheme() == "https" || tls_proxy,
-            url,
-            headers: address::headers(provider, wire, key),
+            is_local: provider.kind == ProviderKind::Local
+                || provider.kind == ProviderKind::Custom && is_loopback(&base),
+            needs_certificates: base.scheme() == "https" || tls_proxy,
+            headers: address::headers(provider, route.wire, key),
+            base,
+            route,
+            native_route: OnceLock::new(),
             client: OnceLock::new(),
         })
     }
 
     /// The URL without the parts that may hold a credential.
     pub fn address(&self) -> String {
-        self.url.origin().ascii_serialization() + self.url.path()
+        self.route.url.origin().ascii_serialization() + self.route.url.path()
+    }
+
+    pub fn wire(&self) -> &'static dyn Wire {
+        self.route().wire
+    }
+
+    fn route(&self) -> &Route {
+        self.native_route.get().unwrap_or(&self.route)
+    }
+
+    /// Asks a local server about itself, and from then on speaks to it in the way that suits it.
+    pub async fn meet(&self, named: Option<ServerKind>, model: &str) -> Server {
+        let server = Server::at(self, named, model).await;
+        if server.kind == Some(ServerKind::Ollama) {
+            self.native_route
+                .get_or_init(|| Route::new(WireName::Ollama, self.beside_api(""), model));
+        }
+        server
+    }
+
+    /// A URL on the same server, for a path that starts at its root.
+    fn beside_api(&self, path: &str) -> Url {
+        let root = API_PATHS.iter().fold(self.base.path().trim_end_matches('/'), |path, end| {
+            path.strip_suffix(end).unwrap_or(path)
+        });
+        let mut url = self.base.clone();
+        url.set_path(&format!("{root}{path}"));
+        url
+    }
+
+    async fn get(&self, path: &str) -> Option<Value> {
+        self.inquire(self.beside_api(path), None).await
+    }
+
+    /// A failure is not reported here: if it matters, the request that follows meets it too.
+    async fn inquire(&self, url: Url, body: Option<Value>) -> Option<Value> {
+        let client = self.client().ok()?;
+        let request = match body {
+            Some(body) => client.post(url).json(&body),
+            None => client.get(url),
+        };
+        let request = request.headers(self.headers.clone().ok()?).timeout(INQUIRY_TIMEOUT);
+        let response = request.send().await.ok()?.error_for_status().ok()?;
+        serde_json::from_str(&stream::read_up_to(MAX_FACTS_BYTES, Vec::new(), response).await).ok()
     }
 
     pub fn check_key(&self) -> Result<()> {
@@ -81,10 +152,10 @@ impl Endpoint {
     async fn post(&self, role: &Role, request: &ModelRequest<'_>) -> Result<Response, Fault> {
         let response = self
             .client()?
-            .post(self.url.clone())
+            .post(self.route().url.clone())
             .headers(self.headers.clone().unwrap_or_default())
             .header("x-swarm-review-role", role.to_string())
-            .json(&self.wire.body(request))
+            .json(&self.wire().body(request))
             .send()
             .await?;
         if response.status().is_success() {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use eventsource_stream::{EventStreamError, Eventsource};
-use futures::{StreamExt, stream};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use reqwest::Response;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
@@ -47,6 +47,7 @@ impl ReplyReader<'_> {
     pub(super) async fn read(mut self, mut response: Response) -> Result<(), Fault> {
         let start = self.before_start(first_bytes(&mut response)).await??;
         match start.first() {
+            Some(b'{') if self.wire.streams_lines() => self.read_events(start, response).await,
             // Some servers ignore `stream`, and some send an error as plain JSON with HTTP 200.
             Some(b'{' | b'[') => {
                 let body = read_up_to(MAX_EVENT_BYTES, start, response).await;
@@ -74,7 +75,12 @@ impl ReplyReader<'_> {
         });
         // A blank line ends a last event that the server left open.
         let end = stream::iter([Ok(b"\n\n".to_vec())]);
-        let mut events = pin!(stream::iter([Ok(start)]).chain(chunks).chain(end).eventsource());
+        let body = stream::iter([Ok(start)]).chain(chunks);
+        let body = match self.wire.streams_lines() {
+            true => lines_as_events(body).left_stream(),
+            false => body.right_stream(),
+        };
+        let mut events = pin!(body.chain(end).eventsource());
         while !self.reply.closed {
             let fault = match self.next_event(events.next()).await {
                 Ok(None) => break,
@@ -121,6 +127,16 @@ impl ReplyReader<'_> {
         }
         self.reply.check_size()
     }
+}
+
+/// Makes each line an event, so that one reader serves both kinds of stream.
+fn lines_as_events(
+    body: impl Stream<Item = Result<Vec<u8>, Fault>>,
+) -> impl Stream<Item = Result<Vec<u8>, Fault>> {
+    let framed = |chunk: Vec<u8>| {
+        chunk.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\n\ndata:"[..])
+    };
+    stream::iter([Ok(b"data:".to_vec())]).chain(body.map_ok(framed))
 }
 
 /// The start of the body, without the blank lines that keep a queued request alive.

@@ -4,6 +4,7 @@ use reqwest::Url;
 
 use super::{COMMAND, OPENAI_COMPATIBLE, Provider, ProviderKind};
 use crate::error::{Error, ErrorKind, Result};
+use crate::http::is_loopback;
 use crate::settings::{Environment, ModelSettings};
 
 /// These start the whole names of models, such as `openrouter/auto`.
@@ -148,8 +149,7 @@ fn with_keys(environment: &Environment) -> Vec<(&'static Provider, &'static str)
 }
 
 fn is_elsewhere(url: &str) -> bool {
-    Url::parse(url)
-        .is_ok_and(|url| !matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")))
+    Url::parse(url).is_ok_and(|url| !is_loopback(&url))
 }
 
 pub fn no_model(settings: &ModelSettings) -> Error {

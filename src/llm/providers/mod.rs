@@ -59,8 +59,8 @@ pub struct Provider {
     /// It has JSON mode but takes no schema.
     pub(super) schemaless: bool,
     pub(super) cache: Option<PromptCache>,
-    /// It cuts a prompt to fit its context, and does not say so.
-    pub(super) cuts_prompts: bool,
+    /// The program that a local provider stands for.
+    pub(super) server: Option<ServerKind>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -71,11 +71,21 @@ pub(super) enum ProviderKind {
     Maker,
     /// Serves many makers' models, under names such as `openai/gpt-oss-120b`.
     Gateway,
-    /// The user's own server. It needs no key and caps no reply unless asked to.
+    /// The user's own server. It needs no key.
     Local,
     /// Any server, at the URL that the user gives. It needs no key.
     Custom,
     Command,
+}
+
+/// The local servers that can be asked how much they hold.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum ServerKind {
+    LlamaCpp,
+    LmStudio,
+    Ollama,
+    Vllm,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -85,6 +95,7 @@ pub(super) enum WireName {
     #[default]
     Chat,
     Gemini,
+    Ollama,
     Responses,
 }
 
@@ -152,6 +163,11 @@ impl Provider {
 
     pub fn needs_key(&self) -> bool {
         matches!(self.kind, ProviderKind::Maker | ProviderKind::Gateway)
+    }
+
+    /// It may cut a prompt to fit its context, and not say so.
+    pub(super) fn cuts_prompts(&self) -> bool {
+        matches!(self.server, Some(ServerKind::LmStudio | ServerKind::Ollama))
     }
 
     pub(super) fn wire_and_url(&self, model: &str) -> (WireName, Option<&'static str>) {

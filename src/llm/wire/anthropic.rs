@@ -35,7 +35,7 @@ impl Wire for Anthropic {
 
     fn body(&self, request: &ModelRequest) -> Value {
         let cap = match request.may(Parameter::Cap) {
-            true => request.cap.unwrap_or(USUAL_CAP),
+            true => request.size.cap.unwrap_or(USUAL_CAP),
             false => SAFE_CAP,
         };
         let mut body = json!({

@@ -3,6 +3,7 @@
 mod anthropic;
 mod chat;
 mod gemini;
+mod ollama;
 mod responses;
 
 use reqwest::Url;
@@ -23,6 +24,7 @@ pub(super) fn named(name: WireName) -> &'static dyn Wire {
         WireName::Anthropic => &anthropic::Anthropic,
         WireName::Chat => &chat::ChatCompletions,
         WireName::Gemini => &gemini::Gemini,
+        WireName::Ollama => &ollama::Ollama,
         WireName::Responses => &responses::Responses,
     }
 }
@@ -40,6 +42,11 @@ pub(super) trait Wire: Sync {
         &[]
     }
 
+    /// Its stream is a line of JSON for each frame, not server-sent events.
+    fn streams_lines(&self) -> bool {
+        false
+    }
+
     fn body(&self, request: &ModelRequest) -> Value;
 
     /// Takes one event of a stream, or a whole reply that was not streamed.
@@ -52,9 +59,17 @@ pub(super) struct ModelRequest<'a> {
     pub prompt: &'a Prompt,
     pub level: ThinkingLevel,
     pub thinking_switch: ThinkingSwitch,
-    /// Output tokens. `None` leaves it to the server.
-    pub cap: Option<u64>,
+    pub size: Size,
     pub parameters: Parameters,
+}
+
+/// In tokens.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    /// The most that the reply may have. `None` leaves it to the server.
+    pub cap: Option<u64>,
+    /// The context to load the model with, where the request decides that.
+    pub window: Option<u64>,
 }
 
 impl ModelRequest<'_> {
@@ -63,7 +78,7 @@ impl ModelRequest<'_> {
     }
 
     fn cap_to_send(&self) -> Option<u64> {
-        self.cap.filter(|_| self.may(Parameter::Cap))
+        self.size.cap.filter(|_| self.may(Parameter::Cap))
     }
 
     /// The nearest level that the model takes, if it takes any.
@@ -129,11 +144,11 @@ fn thinking_budget(level: ThinkingLevel) -> u64 {
 
 // Servers leave out and null fields freely, so these read what is missing as empty.
 
-fn text(value: &Value) -> &str {
+pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn items(value: &Value) -> &[Value] {
+pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

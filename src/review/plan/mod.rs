@@ -116,7 +116,7 @@ pub fn batch_limit(context_tokens: Option<u64>) -> usize {
 /// The lists, split into what one request can hold.
 pub fn in_batches(policy: &Policy, models: &Models, lists: &[ReadingList]) -> Vec<ReadingList> {
     let split = |list: &ReadingList| {
-        let windows = list.readers(policy).filter_map(|it| models.profile(&it.role).context_tokens);
+        let windows = list.readers(policy).filter_map(|it| models.context_tokens(&it.role));
         let limit = batch_limit(windows.min());
         let parts = match list.scope {
             Scope::File => list.diffs.chunks(1).flat_map(|file| batches(file, limit)).collect(),

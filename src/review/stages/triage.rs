@@ -103,8 +103,7 @@ pub async fn run(
     let (keys, items): (Vec<String>, Vec<FileHunk>) =
         items.map(|item| (key(item), item)).filter(|(key, _)| seen.insert(key.clone())).unzip();
 
-    let limit =
-        MOST_BYTES.min(batch_limit(conversations.models.profile(&Role::Triage).context_tokens));
+    let limit = MOST_BYTES.min(batch_limit(conversations.models.context_tokens(&Role::Triage)));
     let batches = batches(&items, limit).into_iter();
     conversations.slots.queued(&Role::Triage, batches.len());
     let tasks: Vec<_> =

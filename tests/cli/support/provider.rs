@@ -54,6 +54,9 @@ pub struct Provider {
 #[derive(Default)]
 struct State {
     requests: Vec<Request>,
+    /// What the server says of itself, by path.
+    pages: BTreeMap<String, Value>,
+    inquiries: Vec<String>,
     in_flight: usize,
     most_in_flight: usize,
     stopped: bool,
@@ -75,6 +78,17 @@ impl Provider {
             }
         });
         provider
+    }
+
+    /// It answers with `page` when it is asked about itself at `path`.
+    pub fn showing(self, path: &str, page: Value) -> Self {
+        self.state.lock().unwrap().pages.insert(path.to_owned(), page);
+        self
+    }
+
+    /// The paths at which it was asked about itself. These are not among its `requests`.
+    pub fn inquiries(&self) -> Vec<String> {
+        self.state.lock().unwrap().inquiries.clone()
     }
 
     pub fn url(&self) -> String {
@@ -124,6 +138,13 @@ fn serve(
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let request = read_request(&stream)?;
+    if request.role.is_empty() {
+        let mut locked = state.lock().unwrap();
+        locked.inquiries.push(request.path.clone());
+        let page = locked.pages.get(&request.path);
+        let (status, page) = page.map_or((404, &Value::Null), |page| (200, page));
+        return write!(stream, "HTTP/1.1 {status} Status\r\nConnection: close\r\n\r\n{page}");
+    }
     let in_flight = {
         let mut locked = state.lock().unwrap();
         locked.requests.push(request.clone());
@@ -162,7 +183,7 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
 
     let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
     reader.read_exact(&mut body)?;
-    let body: Value = serde_json::from_slice(&body)?;
+    let body: Value = if body.is_empty() { Value::Null } else { serde_json::from_slice(&body)? };
     let wire = Wire::of(&path);
     let (prompt, turn) = wire.conversation(&body);
     Ok(Request {
