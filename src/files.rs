@@ -1,15 +1,21 @@
-//! Reading and writing whole files.
+//! Reading and writing files without losing what they hold.
 
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 use crate::text::document;
 
 /// A file that a person wrote.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(document(&fs::read(path).map_err(|why| Error::file("read", path, why))?))
+    Ok(document(&read_bytes(path)?))
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|why| Error::file("read", path, why))
 }
 
 /// Whether a file has to last through a power cut, which costs a wait for the disk.
@@ -34,4 +40,60 @@ pub fn write_atomically(path: &Path, content: &[u8], durability: Durability) -> 
     // Makes the rename last too. Not every system can sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// Adds all of `content` to the file's end, or none of it.
+pub fn append(path: &Path, content: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    let mut file = open_to_append(path)?;
+    let length = file.metadata()?.len();
+    file.write_all(content).inspect_err(|_| drop(file.set_len(length)))?;
+    file.sync_all()
+}
+
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    OpenOptions::new().create(true).append(true).open(path)
+}
+
+/// Waits until no other process has the lock. The system lets go of it when the file is dropped or
+/// the process ends, however that happens.
+pub fn lock(path: &Path) -> io::Result<File> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    let lock = File::create(path)?;
+    lock.lock()?;
+    Ok(lock)
+}
+
+/// A device, a FIFO, or a name such as `/dev/stdout` for whatever the shell has opened.
+fn is_stream(path: &Path) -> bool {
+    let is_in = |folder: &str| path.parent() == Some(Path::new(folder));
+    !path.is_file() || is_in("/dev") || is_in("/dev/fd")
+}
+
+/// A file that keeps what it holds until there is something to put in its place.
+pub struct OutputFile {
+    path: PathBuf,
+    opened: Mutex<Option<File>>,
+}
+
+impl OutputFile {
+    /// Finds a bad path now, and leaves no trace.
+    pub fn reserve(path: &Path) -> Result<Self> {
+        let is_new = !path.exists();
+        let stream = open_to_append(path).and_then(|file| match is_new {
+            // The path may be a link to the file that was just made.
+            true => fs::remove_file(path.canonicalize()?).map(|()| None),
+            false => Ok(is_stream(path).then_some(file)),
+        });
+        let stream = stream.map_err(|why| Error::file("write", path, why))?;
+        Ok(Self { path: path.to_owned(), opened: Mutex::new(stream) })
+    }
+
+    /// The first text replaces the file's content, and later ones follow it.
+    pub fn write(&self, text: &str) -> Result<()> {
+        let mut opened = self.opened.lock();
+        let file = opened.take().map_or_else(|| File::create(&self.path), Ok);
+        file.and_then(|file| opened.insert(file).write_all(text.as_bytes()))
+            .map_err(|why| Error::file("write", &self.path, why))
+    }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::output::say;
 use crate::error::{Error, Result};
-use crate::files::{Durability, write_atomically};
+use crate::files::{append, lock};
 use crate::git::Repo;
 use crate::policy::PolicyFiles;
 use crate::review::recent_findings;
@@ -27,11 +27,12 @@ pub fn run(cwd: &Path, id: &str, reason: &str) -> Result<()> {
         )
     })?;
     let dismissal = Dismissal::of(&finding, Masker::default().mask(reason.trim()).into_string());
-    let text = PolicyFiles::Disk(root).setting_file(DISMISSALS_FILE)?.unwrap_or_default();
-    if !Dismissals::parse(&text)?.entries.contains(&dismissal) {
-        let (path, text) = (root.join(DISMISSALS_FILE), Dismissals::appended(&text, &dismissal)?);
-        write_atomically(&path, text.as_bytes(), Durability::Lasting)
-            .map_err(|why| Error::file("write", &path, why))?;
+    let lock_file = repo.data_dir().join("dismissals.lock");
+    let _lock = lock(&lock_file).map_err(|why| Error::file("write", &lock_file, why))?;
+    let file = PolicyFiles::Disk(root).setting_bytes(DISMISSALS_FILE)?.unwrap_or_default();
+    if let Some(addition) = Dismissals::addition(&file, &dismissal)? {
+        let path = root.join(DISMISSALS_FILE);
+        append(&path, addition.as_bytes()).map_err(|why| Error::file("write", &path, why))?;
     }
     say(&format!(
         "Dismissed \"{}\" in {}.\nCommit {DISMISSALS_FILE} to share that with the team.",

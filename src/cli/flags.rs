@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files::open_to_append;
 use crate::render::Format;
 use crate::settings::{FailOn, ModelSettings, Options, Tier};
 
@@ -67,6 +68,10 @@ pub struct OutputArgs {
 impl ReviewArgs {
     /// These flags over the variables and the user's settings file.
     pub fn options(&self, cwd: &Path) -> Result<Options> {
+        // Otherwise it is opened along with the models.
+        if let Some(log) = self.session_log.as_deref().filter(|_| self.offline) {
+            open_to_append(log).map_err(|why| Error::file("write", log, why))?;
+        }
         let (flags, options) = (self.clone(), options(&self.models, cwd)?);
         Ok(Options {
             reviewers: flags.reviewers.or(options.reviewers),

@@ -1,6 +1,5 @@
 //! `swarm-review github`: the review, and then all that a runner is told of it.
 
-use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::Path;
 
@@ -11,6 +10,7 @@ use super::flags::{OutputArgs, ReviewArgs};
 use super::output::{Output, print};
 use super::watch::watch;
 use crate::error::{Error, Result};
+use crate::files::open_to_append;
 use crate::finding::Severity;
 use crate::github::Job;
 use crate::render::{Format, Terminal, annotation, render};
@@ -112,8 +112,8 @@ impl Runner {
         let Some(path) = self.environment.get(variable).map(Path::new) else {
             return;
         };
-        let file = OpenOptions::new().create(true).append(true).open(path);
-        if let Err(why) = file.and_then(|mut file| file.write_all(text.as_bytes())) {
+        if let Err(why) = open_to_append(path).and_then(|mut file| file.write_all(text.as_bytes()))
+        {
             self.warn(&Error::file("write", path, why).to_string());
         }
     }

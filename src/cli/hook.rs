@@ -8,8 +8,11 @@ use clap::{Args, Subcommand};
 use super::exit::Exit;
 use super::flags::{OutputArgs, ReviewArgs};
 use super::output::{Output, say, show_error};
+use super::review;
 use crate::error::{Error, Result};
-use crate::hook::{self, PushRequest};
+use crate::hook::{self, PushReport, PushRequest, RefReport};
+use crate::render::Format;
+use crate::report::Report;
 use crate::settings::{Environment, FailOn};
 
 #[derive(Subcommand)]
@@ -46,10 +49,7 @@ pub struct RunArgs {
 pub async fn run(cwd: &Path, command: &HookCommand) -> Result<Exit> {
     match command {
         HookCommand::Install { flags } => install(cwd, flags)?,
-        HookCommand::Uninstall => say(&match hook::uninstall(cwd)? {
-            Some(path) => format!("Removed {}", path.display()),
-            None => "There is no pre-push hook to remove.".into(),
-        }),
+        HookCommand::Uninstall => uninstall(cwd)?,
         HookCommand::Run(args) => return Ok(guard_push(cwd, args).await),
     }
     Ok(Exit::Pass)
@@ -73,11 +73,28 @@ fn install(cwd: &Path, flags: &[String]) -> Result<()> {
         })?;
     // Without its own path, the hook finds the program on the PATH.
     let program = std::env::current_exe().unwrap_or_default();
-    let path = hook::install(cwd, &program, flags)?;
+    let installed = hook::install(cwd, &program, flags)?;
     say(&format!(
         "Wrote {}\nEvery push that runs this hook is now reviewed first.",
-        path.display()
+        installed.path.display()
     ));
+    if installed.is_shared {
+        say(
+            "Commit that file to share the hook with the team, who will then need swarm-review too.",
+        );
+    }
+    Ok(())
+}
+
+fn uninstall(cwd: &Path) -> Result<()> {
+    let paths = hook::uninstall(cwd)?;
+    if paths.is_empty() {
+        say("There is no pre-push hook to remove.");
+    }
+    for path in paths {
+        let part = if path.exists() { "swarm-review's lines from " } else { "" };
+        say(&format!("Removed {part}{}", path.display()));
+    }
     Ok(())
 }
 
@@ -97,21 +114,51 @@ async fn guard_push(cwd: &Path, args: &RunArgs) -> Exit {
 }
 
 async fn review_push(cwd: &Path, args: &RunArgs) -> Result<Exit> {
-    let pushes = hook::pushes(cwd, &request(args)?)?;
+    let request = request(args)?;
+    if let Some(warning) = hook::check_untold(cwd, &request)? {
+        say(&warning);
+    }
+    let pushes = hook::pushes(cwd, &request)?;
     if pushes.is_empty() {
         return Ok(Exit::Pass);
     }
     let (options, output) = (args.review.options(cwd)?, Output::open(&args.output)?);
-    let mut first_failure = None;
+    let is_one_document =
+        pushes.len() > 1 && matches!(args.output.format, Format::Json | Format::Sarif);
+    let (mut refs, mut exit) = (Vec::new(), Exit::Pass);
     for push in pushes {
-        let options = hook::options_for(push, options.clone());
-        match super::review::run(options, &output, FailOn::Significant).await? {
-            Exit::Pass => {}
-            Exit::Interrupted => return Ok(Exit::Interrupted),
-            failure => first_failure = first_failure.or(Some(failure)),
+        let name = push.remote_ref.clone();
+        let reviewed = match exit {
+            Exit::Interrupted => Ok(None),
+            _ => review::report(hook::options_for(push, options.clone()), &output).await,
+        };
+        let report = match reviewed {
+            Ok(Some(report)) => report,
+            // Once a document has one ref, it must not pass for the whole push.
+            Ok(None) if is_one_document && !refs.is_empty() => Report {
+                interrupted: true,
+                ..unreviewed("The push was interrupted. Push again.".into())
+            },
+            Err(error) if is_one_document && !refs.is_empty() => unreviewed(error.to_string()),
+            Ok(None) => return Ok(Exit::Interrupted),
+            Err(error) => return Err(error),
+        };
+        if exit == Exit::Pass || report.interrupted {
+            exit = Exit::of(&report, FailOn::Significant);
+        }
+        match is_one_document {
+            true => refs.push(RefReport { name, report }),
+            false => output.write(&report)?,
         }
     }
-    Ok(first_failure.unwrap_or(Exit::Pass))
+    if is_one_document {
+        output.write_push(&PushReport::of(refs))?;
+    }
+    Ok(exit)
+}
+
+fn unreviewed(problem: String) -> Report {
+    Report { problems: vec![problem], ..Report::default() }
 }
 
 fn request(args: &RunArgs) -> Result<PushRequest> {
@@ -119,8 +166,17 @@ fn request(args: &RunArgs) -> Result<PushRequest> {
         return PushRequest::from_pre_commit(&Environment::of_process());
     };
     let mut input = Vec::new();
-    if io::stdin().is_terminal() || io::stdin().read_to_end(&mut input).is_err() {
+    if stdin_is_a_device() || io::stdin().read_to_end(&mut input).is_err() {
         return Err(PushRequest::missing());
     }
     PushRequest::from_git(remote, url, &String::from_utf8_lossy(&input))
+}
+
+/// Git's input is a pipe, even when it is empty, and never a terminal or `/dev/null`.
+fn stdin_is_a_device() -> bool {
+    #[cfg(unix)]
+    if let Ok(facts) = Path::new("/dev/stdin").metadata() {
+        return std::os::unix::fs::FileTypeExt::is_char_device(&facts.file_type());
+    }
+    io::stdin().is_terminal()
 }

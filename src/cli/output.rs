@@ -1,14 +1,14 @@
 //! Reports go to stdout or a file, and everything else to stderr.
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
 
 use owo_colors::OwoColorize;
 
 use super::flags::OutputArgs;
 use crate::error::{Error, Result};
-use crate::render::{Format, Terminal, render};
+use crate::files::OutputFile;
+use crate::hook::PushReport;
+use crate::render::{Format, Terminal, json, render};
 use crate::report::Report;
 use crate::text::plain;
 
@@ -16,22 +16,15 @@ const WIDTH_OFF_A_TERMINAL: usize = 100;
 
 pub struct Output {
     format: Format,
-    file: Option<(PathBuf, File)>,
+    file: Option<OutputFile>,
     no_color: bool,
 }
 
 impl Output {
-    /// Creates the file now, so that a bad path costs nothing and an old report cannot pass for a new one.
     pub fn open(args: &OutputArgs) -> Result<Self> {
-        let create = |path: &Path| {
-            Result::<_>::Ok((
-                path.to_owned(),
-                File::create(path).map_err(|why| Error::file("write", path, why))?,
-            ))
-        };
         Ok(Self {
             format: args.format,
-            file: args.output.as_deref().map(create).transpose()?,
+            file: args.output.as_deref().map(OutputFile::reserve).transpose()?,
             no_color: args.no_color,
         })
     }
@@ -48,19 +41,34 @@ impl Output {
         };
         self.write_text(&render(report, self.format, terminal))?;
         if !is_on_screen || self.format != Format::Text {
-            report.problems.iter().for_each(|problem| say(&format!("error: {problem}")));
+            say_problems(report);
         }
+        // These formats have no place for notes.
+        if matches!(self.format, Format::Patch | Format::Github) {
+            report.notes.iter().for_each(|note| say(&format!("note: {note}")));
+        }
+        Ok(())
+    }
+
+    pub fn write_push(&self, push: &PushReport) -> Result<()> {
+        if self.format != Format::Json {
+            return self.write(&push.whole);
+        }
+        self.write_text(&json(push))?;
+        say_problems(&push.whole);
         Ok(())
     }
 
     pub fn write_text(&self, text: &str) -> Result<()> {
         match &self.file {
-            Some((path, file)) => {
-                (&*file).write_all(text.as_bytes()).map_err(|why| Error::file("write", path, why))
-            }
+            Some(file) => file.write(text),
             None => print(text),
         }
     }
+}
+
+fn say_problems(report: &Report) {
+    report.problems.iter().for_each(|problem| say(&format!("error: {problem}")));
 }
 
 fn wants_color(stream: &impl IsTerminal) -> bool {

@@ -1,14 +1,14 @@
 //! Histories on disk: a file for each task, beside the cache and never part of it.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
 use crate::error::{Error, Result};
-use crate::files::{Durability, write_atomically};
+use crate::files::{Durability, lock, write_atomically};
 use crate::git::Repo;
 use crate::secrets::Masker;
 use crate::text::digest;
@@ -54,7 +54,7 @@ impl Archive {
     /// Lets `append` add to the latest history while no other process can, and returns the result.
     pub fn update(&self, append: impl FnOnce(&mut History) -> Result<()>) -> Result<History> {
         let failed = |why| Error::file("write", &self.path, why);
-        let _lock = self.lock().map_err(failed)?;
+        let _lock = lock(&self.path.with_extension("lock")).map_err(failed)?;
         let mut history = self.read()?;
         let known = history.events.len();
         append(&mut history)?;
@@ -64,14 +64,6 @@ impl Archive {
             write_atomically(&self.path, &json, Durability::Lasting).map_err(failed)?;
         }
         Ok(history)
-    }
-
-    /// The system lets go of it when the process ends, however that happens.
-    fn lock(&self) -> io::Result<File> {
-        fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
-        let lock = File::create(self.path.with_extension("lock"))?;
-        lock.lock()?;
-        Ok(lock)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Seek, Write};
 
-use git2::Oid;
+use git2::{Oid, Reference};
 
 use super::repo::{Repo, output_of};
 use super::revision::{Side, missing_history};
@@ -26,8 +26,29 @@ impl Repo {
         if push.remote_has.contains(&push.commit) {
             return Ok(Vec::new());
         }
-        let mut revisions = format!("{}\n", self.object_id(&push.commit)?);
-        revisions.extend(self.held(&push.remote_has).map(|id| format!("^{id}\n")));
+        self.walk(&[self.object_id(&push.commit)?], &push.remote_has)
+    }
+
+    /// The branches and tags that hold a commit which the remote lacks, and `HEAD` if it does.
+    pub fn unpushed_names(&self, remote_has: &[String]) -> Result<Vec<String>> {
+        let tips = self.with(|repository| {
+            let named = repository.references()?.flatten();
+            let named = named
+                .filter(|it| it.is_branch() || it.is_tag())
+                .map(|it| (String::from_utf8_lossy(it.shorthand_bytes()).into_owned(), it));
+            let head = repository.head().ok().map(|head| ("HEAD".to_owned(), head));
+            let tip =
+                |(name, it): (String, Reference)| Some((name, it.peel_to_commit().ok()?.id()));
+            Ok(named.chain(head).filter_map(tip).collect::<Vec<_>>())
+        })?;
+        let commits: Vec<Oid> = tips.iter().map(|(_, commit)| *commit).collect();
+        let new: HashSet<Oid> = self.walk(&commits, remote_has)?.into_iter().collect();
+        Ok(tips.into_iter().filter(|(_, tip)| new.contains(tip)).map(|(name, _)| name).collect())
+    }
+
+    fn walk(&self, tips: &[Oid], remote_has: &[String]) -> Result<Vec<Oid>> {
+        let mut revisions: String = tips.iter().map(|id| format!("{id}\n")).collect();
+        revisions.extend(self.held(remote_has).map(|id| format!("^{id}\n")));
         let input = file_with(&revisions)
             .map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
         // libgit2's walk takes several times as long, and this one delays every push.

@@ -4,8 +4,20 @@ use crate::error::{Error, Result};
 use crate::git::is_commit_id;
 use crate::settings::{Environment, Push};
 
+pub(super) const HOW_TO_CALL: &str = "A pre-push hook, or the manager that writes it, must run `swarm-review hook run \"$@\" || exit` with git's standard input, before anything else reads that. `swarm-review hook install` sets up husky, lefthook and pre-commit.";
+
+/// How much of the push a request names.
+#[derive(Debug, Default, PartialEq)]
+pub(super) enum Told {
+    #[default]
+    Nothing,
+    OneRef,
+    EveryRef,
+}
+
 #[derive(Debug, Default)]
 pub struct PushRequest {
+    pub(super) told: Told,
     /// The remote's name, or its URL if the push names none.
     pub(super) remote: String,
     pub(super) url: String,
@@ -29,6 +41,7 @@ impl PushRequest {
                 }
                 _ => return Err(Self::missing()),
             };
+            request.told = Told::EveryRef;
             request.remote_has.extend(exists(old).then(|| old.into()));
             request.updates.extend(exists(new).then(|| Push {
                 local_ref: local_ref.into(),
@@ -47,6 +60,7 @@ impl PushRequest {
         let commit = get("TO_REF").or(get("LOCAL_BRANCH")).ok_or_else(Self::missing)?;
         let local_ref = get("LOCAL_BRANCH").unwrap_or(commit);
         Ok(Self {
+            told: Told::OneRef,
             remote: get("REMOTE_NAME").unwrap_or_default().into(),
             url: get("REMOTE_URL").unwrap_or_default().into(),
             updates: vec![Push {
@@ -63,7 +77,7 @@ impl PushRequest {
     pub fn missing() -> Error {
         Error::new(
             "`hook run` was not told what is being pushed",
-            "Call it from a pre-push hook with git's arguments and standard input: `swarm-review hook run \"$@\"`. To review a branch now, run `swarm-review main...HEAD`.",
+            format!("{HOW_TO_CALL} To review a branch now, run `swarm-review main...HEAD`."),
         )
     }
 }

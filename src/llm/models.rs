@@ -124,6 +124,11 @@ impl Models {
         self.chosen_by
     }
 
+    /// Set if the session log lacks a line.
+    pub fn log_gap(&self) -> Option<String> {
+        self.attempts.log.gap()
+    }
+
     /// All usage so far by role and `provider/model`, failed and cut attempts included.
     pub fn spent(&self) -> Vec<(Role, String, Usage)> {
         self.attempts.budget.spent()

@@ -6,7 +6,7 @@ use std::path::Path;
 use git2::Oid;
 
 use crate::error::{Error, Result};
-use crate::files::read_text;
+use crate::files::read_bytes;
 use crate::git::{LARGEST_FILE, Range, Repo};
 use crate::settings::{
     DISMISSALS_FILE, Dismissal, Dismissals, PolicySource, REPOSITORY_FILE, RepositorySettings,
@@ -61,16 +61,20 @@ impl<'a> PolicyFiles<'a> {
     }
 
     pub fn read(self, path: &str) -> Result<Option<String>> {
+        Ok(self.bytes(path)?.map(|bytes| document(&bytes)))
+    }
+
+    fn bytes(self, path: &str) -> Result<Option<Vec<u8>>> {
         match self.origin(path) {
             // A link could lead to any file of the user's, so only real files under the root count.
             Origin::Disk(root) => {
                 let (file, real) = (root.join(path), root.canonicalize().ok());
                 let is_real = file.canonicalize().ok() == real.map(|root| root.join(path));
-                (file.is_file() && is_real).then(|| read_text(&file)).transpose()
+                (file.is_file() && is_real).then(|| read_bytes(&file)).transpose()
             }
             Origin::Tree(repo, tree) => {
                 let content = repo.file(tree, path).map(|id| repo.content(id, LARGEST_FILE));
-                Ok(content.transpose()?.map(|content| document(content.bytes())))
+                Ok(content.transpose()?.map(|content| content.bytes().to_vec()))
             }
         }
     }
@@ -106,17 +110,21 @@ impl<'a> PolicyFiles<'a> {
     }
 
     pub fn dismissals(self) -> Result<Vec<Dismissal>> {
-        Ok(Dismissals::parse(&self.setting_file(DISMISSALS_FILE)?.unwrap_or_default())?.entries)
+        Ok(Dismissals::parse(&self.setting_bytes(DISMISSALS_FILE)?.unwrap_or_default())?.entries)
     }
 
     /// Like [`Self::read`], for a file whose being passed over would go unnoticed.
     pub fn setting_file(self, path: &str) -> Result<Option<String>> {
-        match self.read(path)? {
+        Ok(self.setting_bytes(path)?.map(|bytes| document(&bytes)))
+    }
+
+    pub fn setting_bytes(self, path: &str) -> Result<Option<Vec<u8>>> {
+        match self.bytes(path)? {
             None if self.exists(path) => Err(Error::new(
                 format!("{path} is a link or a folder, which is not followed"),
                 "Put the file itself there.",
             )),
-            text => Ok(text),
+            bytes => Ok(bytes),
         }
     }
 }

@@ -226,6 +226,7 @@ fn notes(Input { options, policy, models, .. }: &Input) -> impl Iterator<Item = 
     });
     cut.map(|rule| format!("Only the first 12 kB of {} were used as rules.", rule.path))
         .chain(of_models)
+        .chain(models.as_ref().and_then(|models| models.log_gap()))
 }
 
 fn config(Input { options, policy, models, .. }: &Input, concurrency: usize) -> Config {

@@ -1,10 +1,12 @@
 //! Findings that the team has decided to live with, in a file that it commits.
 
+use memchr::memmem::find;
 use serde::{Deserialize, Serialize};
 
 use super::file::parse_toml;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Severity};
+use crate::text::document;
 
 pub const DISMISSALS_FILE: &str = ".swarm-review/dismissals.toml";
 const FORMAT_VERSION: u32 = 1;
@@ -45,8 +47,12 @@ pub struct Dismissals {
 }
 
 impl Dismissals {
-    pub fn parse(text: &str) -> Result<Self> {
-        let dismissals: Self = parse_toml(DISMISSALS_FILE, text, |_| None)?;
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        // An entry whose code is misread would lapse without a word.
+        if let (.., true) = encoding_rs::UTF_8.decode(file) {
+            return Err(not_utf8());
+        }
+        let dismissals: Self = parse_toml(DISMISSALS_FILE, &document(file), |_| None)?;
         if dismissals.version > FORMAT_VERSION {
             return Err(Error::new(
                 format!("{DISMISSALS_FILE} has format version {}", dismissals.version),
@@ -56,17 +62,31 @@ impl Dismissals {
         Ok(dismissals)
     }
 
-    /// The file's text with one more entry. Appending keeps the team's comments and order.
-    pub fn appended(text: &str, dismissal: &Dismissal) -> Result<String> {
+    /// What to add to the end of the file, in its own line endings. `None` if it has the entry.
+    pub fn addition(file: &[u8], dismissal: &Dismissal) -> Result<Option<String>> {
+        str::from_utf8(file).map_err(|_| not_utf8())?;
+        let text = document(file);
+        if Self::parse(file)?.entries.contains(dismissal) {
+            return Ok(None);
+        }
         let entry = toml::to_string(dismissal).map_err(|why| {
             Error::new(format!("cannot write the dismissal: {why}"), "Try a plainer --reason.")
         })?;
-        let header = format!(
-            "# Findings that this team has dismissed. Delete one to hear of it again.\nversion = {FORMAT_VERSION}"
-        );
-        let before = if text.trim().is_empty() { &header } else { text.trim_end() };
-        let appended = format!("{before}\n\n[[dismissal]]\n{entry}");
-        Self::parse(&appended)?;
-        Ok(appended)
+        let before = match &text {
+            text if text.trim().is_empty() => format!(
+                "# Findings that this team has dismissed. Delete one to hear of it again.\nversion = {FORMAT_VERSION}\n"
+            ),
+            text if text.ends_with('\n') => String::new(),
+            _ => "\n".into(),
+        };
+        let mut endings = ["\r\n", "\r"].into_iter();
+        let ending = endings.find(|it| find(file, it.as_bytes()).is_some()).unwrap_or("\n");
+        let addition = format!("{before}\n[[dismissal]]\n{entry}").replace('\n', ending);
+        Self::parse(&[file, addition.as_bytes()].concat())?;
+        Ok(Some(addition))
     }
+}
+
+fn not_utf8() -> Error {
+    Error::new(format!("{DISMISSALS_FILE} is not UTF-8"), "Save it as UTF-8, then try again.")
 }

@@ -4,6 +4,8 @@ use serde_json::json;
 
 use crate::support::*;
 
+const FILE: &str = ".swarm-review/dismissals.toml";
+
 fn dismissed() -> (Repo, String) {
     let repo = Repo::with_bug();
     let id = repo.review(&careful_model("warning"), &["main"]).json()["findings"][0]["id"]
@@ -78,11 +80,59 @@ fn in_ci_a_change_cannot_dismiss_its_own_finding() {
 #[test]
 fn the_file_keeps_comments_and_refuses_what_it_cannot_hold() {
     let (repo, id) = dismissed();
-    let path = ".swarm-review/dismissals.toml";
-    repo.write(path, repo.read(path) + "# Ours.\n");
+    repo.write(FILE, repo.read(FILE) + "# Ours.\n");
     repo.run(&["dismiss", &id, "--reason", "Again."]).exits(0);
-    assert!(repo.read(path).contains("# Ours."));
+    assert!(repo.read(FILE).contains("# Ours."));
     repo.run(&["dismiss", "00000000", "--reason", "Why."]).fails_with(&["00000000"]);
-    repo.write(path, "version = 2\n");
+    repo.write(FILE, "version = 2\n");
     repo.run(&["--offline"]).fails_with(&["Upgrade"]);
+}
+
+#[test]
+fn parallel_calls_lose_no_entry() {
+    let (repo, id) = dismissed();
+    std::fs::remove_dir_all(repo.root.join(".swarm-review")).unwrap();
+    std::thread::scope(|scope| {
+        for number in 0..40 {
+            let (repo, id) = (&repo, &id);
+            scope.spawn(move || {
+                repo.run(&["dismiss", id, "--reason", &format!("{number}")]).exits(0)
+            });
+        }
+    });
+    assert_eq!(repo.read(FILE).matches("[[dismissal]]").count(), 40);
+    repo.run(&["--offline"]).exits(0);
+}
+
+#[test]
+fn an_entry_is_appended_in_the_files_own_line_endings() {
+    let (repo, id) = dismissed();
+    for (before, ending) in [
+        ("\u{feff}# Décidé\r\nversion = 1\r\n\r\n\r\n", "\r\n"),
+        ("# Décidé\rversion = 1\r", "\r"),
+        ("version = 1 # No final newline  ", "\n"),
+    ] {
+        repo.write(FILE, before);
+        for _ in 0..2 {
+            repo.run(&["dismiss", &id, "--reason", "Jamais vide,\nà coup sûr."]).exits(0);
+        }
+        let after = repo.read(FILE);
+        let added = after.strip_prefix(before).unwrap();
+        assert_eq!(added.matches("[[dismissal]]").count(), 1);
+        assert!(!added.replace(ending, "").contains(['\r', '\n']), "{added:?}");
+        let report = repo.review(&careful_model("warning"), &["main"]).json();
+        assert_eq!(report["dropped"][0]["reason"], "Jamais vide,\nà coup sûr.");
+    }
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_refused_by_name() {
+    let (repo, id) = dismissed();
+    let utf16 = "\u{feff}version = 1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for file in [utf16, b"# D\xe9cid\xe9\nversion = 1\n".to_vec()] {
+        repo.write(FILE, &file);
+        repo.run(&["dismiss", &id, "--reason", "Why."]).fails_with(&[FILE, "not UTF-8"]);
+        assert_eq!(std::fs::read(repo.root.join(FILE)).unwrap(), file);
+    }
+    repo.run(&["--offline"]).fails_with(&[FILE, "not UTF-8"]);
 }

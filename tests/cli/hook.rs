@@ -3,12 +3,16 @@
 mod commits;
 mod credentials;
 mod install;
+#[cfg(unix)]
+mod managers;
+#[cfg(unix)]
+mod real_managers;
 mod verdicts;
 
 use std::ops::Deref;
 use std::process::Command;
 
-use serde_json::{Deserializer, Value};
+use serde_json::Value;
 
 use crate::support::*;
 
@@ -79,8 +83,9 @@ impl Pusher {
         self.write(&file, "");
         let run = Run::of(self.push_command(args).envs(provider_variables(model)));
         let text = std::fs::read_to_string(file).unwrap();
-        let reports = Deserializer::from_str(&text).into_iter();
-        Pushed { reports: reports.map(Result::unwrap).collect(), run }
+        let document = (!text.is_empty()).then(|| serde_json::from_str::<Value>(&text).unwrap());
+        let of_each_ref = |whole: Value| whole["refs"].as_array().cloned().unwrap_or(vec![whole]);
+        Pushed { reports: document.map(of_each_ref).unwrap_or_default(), run }
     }
 
     /// The files of each review of a push that goes through.

@@ -16,6 +16,7 @@ mod incremental;
 mod library;
 mod mcp;
 mod noise;
+mod output_files;
 mod patches;
 mod providers;
 mod real_server;

@@ -105,3 +105,42 @@ fn a_finding_that_was_pushed_anyway_does_not_block_the_next_push() {
     let report = &repo.push(&model, TOPIC).passes()[0];
     assert_eq!((&report["findings"], &report["fixed"]), (&json!([]), &json!([])));
 }
+
+/// `fine` is reviewed first, and `topic` has the bug.
+fn with_two_refs(format: &str) -> Pusher {
+    let repo = with_bug();
+    repo.commit("More", &[("more.py", "more = 1\n")]);
+    repo.git(&["checkout", "-qb", "fine", "main"]);
+    repo.commit("Fine", &[("fine.py", "fine = 1\n")]);
+    repo.run(&["hook", "install", "--", "-f", format, "-o", "../document"]).exits(0);
+    repo
+}
+
+fn document_of_blocked_push(repo: &Pusher) -> Value {
+    repo.push(&careful_model("critical"), &["origin", "fine", "topic"]).fails();
+    serde_json::from_str(&repo.read("../document")).unwrap()
+}
+
+#[test]
+fn several_refs_give_one_document_that_reads_as_one_report() {
+    let json = document_of_blocked_push(&with_two_refs("json"));
+    assert_eq!(column(&json["refs"], "ref"), json!(["refs/heads/fine", "refs/heads/topic"]));
+    assert_eq!(column(&json["refs"], "verdict"), json!(["approved", "significant_concerns"]));
+    let whole: swarm_review::Report = serde_json::from_value(json).unwrap();
+    assert_eq!((whole.verdict.name(), whole.complete), ("significant_concerns", true));
+    assert_eq!((whole.findings.len(), whole.files.len()), (1, 4));
+
+    let sarif = document_of_blocked_push(&with_two_refs("sarif"));
+    assert_eq!(sarif["runs"].as_array().unwrap().len(), 1);
+    assert_eq!(column(&sarif["runs"][0]["results"], "level"), json!(["error"]));
+}
+
+#[test]
+fn a_later_ref_that_cannot_be_reviewed_makes_the_document_incomplete() {
+    let repo = with_two_refs("json");
+    repo.git(&["checkout", "-q", "topic"]);
+    repo.commit("Break the settings", &[(".swarm-review/dismissals.toml", "version = 2\n")]);
+    let json = document_of_blocked_push(&repo);
+    assert_eq!((&json["verdict"], &json["complete"]), (&json!("incomplete"), &json!(false)));
+    assert!(json["problems"][0].as_str().unwrap().starts_with("refs/heads/topic: "));
+}
