@@ -1,12 +1,14 @@
 //! The result of a review. Its JSON form is the `--format json` output.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Dropped, Finding, Severity};
 use crate::settings::{FailOn, ThinkingLevel, Tier};
+use crate::text::counted;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -109,7 +111,7 @@ pub struct Config {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ChangeSummary {
-    /// What was compared, in words: "main (1a2b3c4) to HEAD (5d6e7f8)".
+    /// What was compared, in words: "Branch `retry`: 3 commits, against `main`".
     pub description: String,
     /// Commit ids. `None` for a side that is no commit.
     pub base: Option<String>,
@@ -120,6 +122,59 @@ pub struct ChangeSummary {
     pub uncommitted: bool,
     /// Untracked files that were left out.
     pub untracked: Vec<String>,
+    /// All the work on the disk that the change does not hold.
+    #[serde(default)]
+    pub left_out: Vec<LeftOut>,
+    /// A model has read at least one of its files, in this run or an earlier one.
+    #[serde(default)]
+    pub read_by_model: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub kind: LeftOutKind,
+    /// In order. A folder ends in a slash.
+    pub paths: Vec<String>,
+    /// How to have them reviewed: "add `--untracked`".
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LeftOutKind {
+    /// Edits to tracked files.
+    Uncommitted,
+    Untracked,
+    /// Uncommitted work inside a submodule.
+    Submodule,
+}
+
+impl LeftOut {
+    /// `None` if there are no paths.
+    pub(crate) fn of(
+        kind: LeftOutKind,
+        paths: impl IntoIterator<Item = String>,
+        remedy: &str,
+    ) -> Option<Self> {
+        let paths = Vec::from_iter(BTreeSet::from_iter(paths));
+        (!paths.is_empty()).then(|| Self { kind, paths, remedy: remedy.into() })
+    }
+}
+
+/// "uncommitted edits to 2 files (run `swarm-review main`)".
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = |noun| counted(self.paths.len(), noun);
+        let what = match self.kind {
+            LeftOutKind::Uncommitted => format!("uncommitted edits to {}", count("file")),
+            LeftOutKind::Submodule => format!("edits inside {}", count("submodule")),
+            LeftOutKind::Untracked if self.paths.iter().any(|path| path.ends_with('/')) => {
+                count("untracked path")
+            }
+            LeftOutKind::Untracked => count("untracked file"),
+        };
+        write!(f, "{what} ({})", self.remedy)
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -3,11 +3,30 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::UTF_8;
 use sha2::{Digest, Sha256};
 
-/// UTF-8, or whatever a byte-order mark says.
+/// This much text is enough to tell its encoding.
+const SAMPLE_BYTES: usize = 8_000;
+
+/// What a byte-order mark says, or else UTF-8. Lines that are not UTF-8 are read in the legacy
+/// encoding that they look like, so one stray byte does not garble the rest.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    if !is_malformed || encoding != UTF_8 {
+        return text;
+    }
+    let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
+    let legacy = lines().filter(|line| str::from_utf8(line).is_err());
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&legacy.flatten().copied().take(SAMPLE_BYTES).collect::<Vec<u8>>(), false);
+    let guess = detector.guess(None, Utf8Detection::Deny);
+    let line = |line| match str::from_utf8(line) {
+        Ok(line) => line.into(),
+        Err(_) => guess.decode_without_bom_handling(line).0,
+    };
+    lines().map(line).collect::<String>().trim_start_matches('\u{feff}').to_owned().into()
 }
 
 /// A file that a person wrote, whatever its line endings. Source code is not read this way: git counts its lines.

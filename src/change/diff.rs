@@ -8,6 +8,7 @@ use git2::{DiffOptions, Patch};
 
 use super::line::{Line, Mark};
 use super::signature::enclosing;
+use super::unseen::{Removed, Stored};
 use crate::text::{Visible, clip};
 
 const CONTEXT_LINES: u32 = 3;
@@ -52,7 +53,14 @@ impl Note {
 }
 
 /// Which lines differ, by number, before any text is attached.
-pub struct Edits(Vec<Vec<(Mark, u32, u32)>>);
+pub struct Edits(Vec<Vec<Edit>>);
+
+struct Edit {
+    mark: Mark,
+    old_number: u32,
+    new_number: u32,
+    stored: Stored,
+}
 
 impl Edits {
     pub fn between(old: &[u8], new: &[u8]) -> Result<Self, git2::Error> {
@@ -71,7 +79,9 @@ impl Edits {
                     ' ' => Mark::Context,
                     _ => continue,
                 };
-                lines.push((mark, line.old_lineno().unwrap_or(0), next));
+                let (old_number, stored) =
+                    (line.old_lineno().unwrap_or(0), Stored::of(line.content()));
+                lines.push(Edit { mark, old_number, new_number: next, stored });
                 next += u32::from(mark != Mark::Removed);
             }
             Ok(lines)
@@ -81,24 +91,32 @@ impl Edits {
 
     /// The new side's numbers of the lines that have this mark.
     pub fn numbers(&self, mark: Mark) -> impl Iterator<Item = u32> {
-        self.0.iter().flatten().filter(move |line| line.0 == mark).map(|line| line.2)
+        self.0.iter().flatten().filter(move |line| line.mark == mark).map(|line| line.new_number)
     }
 
     /// Attaches text, which may be masked: masking keeps line numbers.
     pub fn hunks(&self, old: &str, new: &str) -> Vec<Hunk> {
         let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
-        let hunk = |edits: &Vec<(Mark, u32, u32)>| {
+        let hunk = |edits: &Vec<Edit>| {
+            let mut removed = Removed::default();
             let mut lines = Vec::with_capacity(edits.len());
-            for &(mark, old_number, new_number) in edits {
+            for &Edit { mark, old_number, new_number, stored } in edits {
                 let (side, at) =
                     if mark == Mark::Removed { (&old, old_number) } else { (&new, new_number) };
                 let text = side.get((at as usize).wrapping_sub(1)).copied().unwrap_or_default();
                 let number =
                     if new.is_empty() { old_number } else { new_number.min(new.len() as u32) };
-                let line = |text: &str| Line { mark, number, text: text.into() };
+                let line = |text: &str| Line { mark, number, text: text.into(), unseen_edit: None };
                 match mark {
                     Mark::Context => lines.push(line(&clip(text, LONGEST_CONTEXT))),
                     _ => lines.extend(pieces(text).map(line)),
+                }
+                match (mark, lines.last_mut()) {
+                    (Mark::Removed, _) => removed.add(text, stored),
+                    (Mark::Added, Some(last)) => {
+                        last.unseen_edit = removed.unseen_edit(text, stored)
+                    }
+                    _ => removed = Removed::default(),
                 }
             }
             Hunk {
@@ -130,6 +148,7 @@ impl Hunk {
             mark: Mark::Context,
             number,
             text: clip(text, LONGEST_CONTEXT).into(),
+            unseen_edit: None,
         };
         let mut rest = (1..).zip(text.lines()).peekable();
         let mut lines = Vec::new();

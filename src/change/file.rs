@@ -92,8 +92,13 @@ impl ChangedFile {
         if let Some(reason) = skip {
             return Ok(Body::Skipped(reason));
         }
-        let (old, new) = (if self.removed > 0 { old.text() } else { "".into() }, new.text());
         let mut notes = self.delta.notes();
+        let is_remarked =
+            old.size().min(new.size()) > 0 && old.marked_encoding() != new.marked_encoding();
+        if is_remarked || self.added.len() + self.removed == 0 && old.bytes() != new.bytes() {
+            notes.push("encoding or byte-order mark changed".into());
+        }
+        let (old, new) = (if self.removed > 0 { old.text() } else { "".into() }, new.text());
         if self.removed > 0 && !new.is_empty() && old.contains("\r\n") != new.contains("\r\n") {
             notes.push("line endings changed".into());
         }

@@ -5,10 +5,13 @@ mod batch;
 mod delta;
 mod diff;
 mod file;
+mod generated;
+mod installed;
 mod line;
 mod noise;
 mod signature;
 mod tier;
+mod unseen;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -32,6 +35,7 @@ use crate::paths::folders;
 use crate::secrets::{Masked, Masker, is_secret_file};
 use crate::settings::{REPOSITORY_FILE, RepositorySettings, Tier, glob_set};
 use attributes::Attributes;
+use installed::Installed;
 use noise::Noise;
 
 /// The paths that the repository's settings single out.
@@ -85,7 +89,7 @@ impl Change {
         let changed_paths = deltas.iter().flat_map(Delta::sides).map(|side| side.path.as_str());
         let noise = Noise {
             repo: &repo,
-            base: range.base.tree,
+            installed: Installed::among(&repo, &deltas),
             attributes: Attributes::read(&repo, range.base.tree, changed_paths),
         };
         let modules =
@@ -122,7 +126,7 @@ impl Change {
         };
         let noise = Noise {
             repo,
-            base: self.range.base.tree,
+            installed: Installed::default(),
             attributes: Attributes::read(repo, None, std::iter::empty()),
         };
         Ok(delta::deltas(repo, trees, |_| false)?

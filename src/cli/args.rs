@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use super::flags::{OutputArgs, ReviewArgs};
 use crate::error::Result;
 use crate::files::read_text;
-use crate::settings::{ModelSettings, Options};
+use crate::settings::{ModelSettings, Options, Untracked};
 
 const EXIT_CODES: &str = "Exit codes:
   0    approved, or approved with comments
@@ -23,7 +23,8 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// The change: REV, A..B, A...B, REV^!, staged or unstaged [default: HEAD~1]
+    /// The change: REV, A..B, A...B, REV^!, staged or unstaged [default: the current branch, with
+    /// its uncommitted work]
     #[arg(value_name = "DIFF")]
     pub change: Option<String>,
 
@@ -35,9 +36,13 @@ pub struct Cli {
     #[arg(short, long, global = true, default_value = ".", value_name = "DIR")]
     pub cwd: PathBuf,
 
-    /// Review untracked files too
-    #[arg(long)]
+    /// Review all untracked files [default: only source]
+    #[arg(long, overrides_with = "no_untracked")]
     pub untracked: bool,
+
+    /// Review no untracked file
+    #[arg(long)]
+    pub no_untracked: bool,
 
     /// What the change claims to do [default: its commit messages]
     #[arg(long, value_name = "TEXT")]
@@ -96,7 +101,11 @@ impl Cli {
         let from_file = self.intent_file.as_deref().map(read_text).transpose()?;
         Ok(Options {
             diff: self.change.as_ref().or(self.diff.as_ref()).map_or(options.diff, Into::into),
-            untracked: self.untracked,
+            untracked: match (self.untracked, self.no_untracked) {
+                (true, _) => Untracked::All,
+                (_, true) => Untracked::None,
+                _ => options.untracked,
+            },
             intent: self.intent.clone().or(from_file),
             dry_run: self.dry_run,
             ..options

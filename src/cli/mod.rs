@@ -13,6 +13,7 @@ mod progress;
 mod providers;
 mod review;
 mod reviewers;
+mod stdin;
 mod watch;
 
 use clap::parser::ValueSource;

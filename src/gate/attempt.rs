@@ -70,12 +70,9 @@ fn begin(request: &TaskRequest, caller: &Options) -> Result<Begun> {
         }
     };
     let options = work::options(&repo, &terms, caller)?;
-    let attempt = Attempt {
-        notes: terms::passed_over(&repo, &terms, request, &work.change.masker),
-        cwd: caller.cwd.clone(),
-        archive,
-        terms,
-    };
+    let mut notes = terms::passed_over(&repo, &terms, request, &work.change.masker);
+    notes.extend(work.report.change.left_out.iter().map(|it| format!("Left out: {it}.")));
+    let attempt = Attempt { notes, cwd: caller.cwd.clone(), archive, terms };
     let outcome = match (work::emptiness(&work.change), work::lack_of_model(caller)) {
         (Some(why), _) => attempt.reject_unread(why, &work.report)?,
         (None, Some(error)) if history.model().is_some() => return Err(error),

@@ -3,9 +3,7 @@
 use git2::Oid;
 
 use crate::error::{Error, Result};
-use crate::git::{Range, Repo};
-
-const REMOTE: &str = "refs/remotes/origin/";
+use crate::git::{Fork, Repo};
 
 pub(super) struct Base {
     /// A commit, or the empty tree.
@@ -29,68 +27,29 @@ impl Base {
                 "Name the branch or commit that the task began from, such as `main` or `HEAD~3`.",
             ));
         }
-        let base = Range::resolve(repo, &format!("{target}...HEAD").into(), false)?.base;
-        Ok(Self {
-            id: base.commit.map_or_else(|| repo.empty_tree(), Ok)?,
-            target: Some(target.to_owned()),
-        })
+        Self::at(repo, repo.fork_from(target, "HEAD")?.commit, target.to_owned())
     }
 
-    /// The merge base with the default branch.
+    /// The merge base with the default branch. It is never a guess, which could leave committed work unread.
     pub fn usual(repo: &Repo) -> Result<Self> {
         if repo.with(|repository| Ok(repository.references()?.next().is_none()))? {
             let id = repo.empty_tree()?;
             return Ok(Self { id, target: None });
         }
-        let (local, remote) = default_branch(repo)?;
-        // Commits on the default branch itself are the task's until they are pushed.
-        let is_checked_out = points_to(repo, "HEAD") == local;
-        let local = local.filter(|_| remote.is_none() || !is_checked_out);
-        let bases = remote.iter().chain(&local);
-        let bases = bases.map(|branch| Self::given(repo, branch));
-        // Either copy of the branch may lag behind the other.
-        let nearer = |a: Self, b: Self| if repo.contains(a.id, b.id) { a } else { b };
-        let bases = bases.collect::<Result<Vec<_>>>()?;
-        bases.into_iter().reduce(nearer).ok_or_else(|| {
-            Error::new(
-                "cannot tell which branch is the default one",
+        match repo.fork()? {
+            Fork::At { branch, base } => Self::at(repo, base.commit, branch),
+            Fork::NoRemote => Err(Error::new(
+                "cannot tell which commits are the task's: this is the default branch, and it has no remote",
+                "Name the last commit before the task's work with --diff: `HEAD~2` if it made two commits, or `HEAD` if it made none.",
+            )),
+            Fork::Unknown => Err(Error::new(
+                "cannot tell where the task left the default branch",
                 "Name the branch or commit that the task began from with --diff.",
-            )
-        })
+            )),
+        }
     }
-}
 
-/// The full names of the default branch here and at `origin` or its other upstream, where they exist.
-fn default_branch(repo: &Repo) -> Result<(Option<String>, Option<String>)> {
-    let of_remote = points_to(repo, &format!("{REMOTE}HEAD"));
-    let of_remote = of_remote.and_then(|name| Some(name.strip_prefix(REMOTE)?.to_owned()));
-    let configured = repo.with(|r| Ok(r.config()?.get_string("init.defaultBranch").ok()))?;
-    let existing = |name: String| {
-        let found = repo.with(|repository| repository.refname_to_id(&name));
-        found.is_ok().then_some(name)
-    };
-    let names = (of_remote.into_iter()).chain(["main".into(), "master".into()]).chain(configured);
-    let mut copies = names
-        .map(|name| (existing(format!("refs/heads/{name}")), existing(format!("{REMOTE}{name}"))));
-    let found = copies.find(|(local, remote)| local.is_some() || remote.is_some());
-    let (local, remote) = found.unwrap_or_default();
-    let upstream = || {
-        let name = repo
-            .with(|repository| {
-                repository.branch_upstream_name(local.as_deref().unwrap_or_default())
-            })
-            .ok()?;
-        existing(String::from_utf8_lossy(&name).into_owned())
-    };
-    let remote = remote.or_else(upstream);
-    Ok((local, remote))
-}
-
-fn points_to(repo: &Repo, name: &str) -> Option<String> {
-    let target = repo.with(|repository| {
-        let reference = repository.find_reference(name)?;
-        let target = reference.symbolic_target_bytes();
-        Ok(target.map(|name| String::from_utf8_lossy(name).into_owned()))
-    });
-    target.ok()?
+    fn at(repo: &Repo, commit: Option<Oid>, target: String) -> Result<Self> {
+        Ok(Self { id: commit.map_or_else(|| repo.empty_tree(), Ok)?, target: Some(target) })
+    }
 }

@@ -8,7 +8,7 @@ use crate::change::{Body, Change};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::{Range, Repo};
 use crate::llm::Models;
-use crate::settings::{ChangeSpec, Options, PolicySource, Reviewer};
+use crate::settings::{ChangeSpec, Options, PolicySource, Reviewer, Untracked};
 
 /// The name of the reviewer that checks the goal.
 pub(super) const GOAL: &str = "goal";
@@ -29,8 +29,8 @@ pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Op
     };
     Ok(Options {
         cwd: caller.cwd.clone(),
-        diff: ChangeSpec::Since(terms.base.clone()),
-        untracked: true,
+        diff: ChangeSpec::SinceExactly(terms.base.clone()),
+        untracked: Untracked::All,
         policy_source: PolicySource::Target,
         target: terms.target.clone().filter(is_apart),
         extra_reviewers: vec![Reviewer::parse(GOAL, GOAL, goal)?],
@@ -46,7 +46,7 @@ pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Op
 pub(super) fn present_tree(repo: &Repo) -> Result<String> {
     // Before the first commit there is no HEAD, and during a conflict the index is no tree.
     let spec = repo.resolve("HEAD").map_or("unstaged", |_| "HEAD");
-    let tree = Range::resolve(repo, &spec.into(), true)?.head.tree;
+    let tree = Range::resolve(repo, &spec.into(), Untracked::All)?.head.tree;
     Ok(tree.map(|id| id.to_string()).unwrap_or_default())
 }
 

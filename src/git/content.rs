@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{Encoding, UTF_8};
 use git2::Oid;
 
 use super::repo::Repo;
@@ -86,8 +87,12 @@ impl Content {
         self.is_binary() && bytes.iter().filter(is_control).count() > 2 + bytes.len() / 50
     }
 
+    /// The encoding that its byte-order mark names.
+    pub fn marked_encoding(&self) -> Option<&'static Encoding> {
+        Encoding::for_bom(self.bytes()).map(|(encoding, _)| encoding)
+    }
+
     fn is_utf16(&self) -> bool {
-        encoding_rs::Encoding::for_bom(self.bytes())
-            .is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
+        self.marked_encoding().is_some_and(|encoding| encoding != UTF_8)
     }
 }

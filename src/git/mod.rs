@@ -1,14 +1,19 @@
 //! The repository: its revisions, its trees and what they hold.
 
 mod content;
+mod default_branch;
+mod description;
+mod left_out;
 mod push;
 mod range;
 mod repo;
 mod revision;
 mod tree;
 mod uncommitted;
+mod untracked;
 
 pub use content::{Content, LARGEST_FILE};
+pub use default_branch::Fork;
 pub use range::Range;
 pub use repo::{Repo, is_commit_id, output_of};
 pub use tree::{Listing, path_text};

@@ -1,12 +1,10 @@
 //! The change that a push makes: the commits that the remote lacks, against all that it has of their history.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{Seek, Write};
 
 use git2::{Oid, Reference};
 
-use super::repo::{Repo, output_of};
+use super::repo::{Repo, file_with, output_of};
 use super::revision::{Side, missing_history};
 use crate::error::{Error, Result};
 use crate::settings::Push;
@@ -49,8 +47,7 @@ impl Repo {
     fn walk(&self, tips: &[Oid], remote_has: &[String]) -> Result<Vec<Oid>> {
         let mut revisions: String = tips.iter().map(|id| format!("{id}\n")).collect();
         revisions.extend(self.held(remote_has).map(|id| format!("^{id}\n")));
-        let input = file_with(&revisions)
-            .map_err(|why| Error::file("write to", &std::env::temp_dir(), why))?;
+        let input = file_with(revisions.as_bytes())?;
         // libgit2's walk takes several times as long, and this one delays every push.
         let walk = ["--no-replace-objects", "rev-list", "--topo-order", "--stdin"];
         let ids = output_of(self.git().args(walk).stdin(input))?;
@@ -80,14 +77,6 @@ impl Repo {
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
         Ok(self.with(|repository| Ok(repository.find_commit(commit)?.tree_id()))?)
     }
-}
-
-/// A remote can have more branches than a command line holds.
-fn file_with(text: &str) -> std::io::Result<File> {
-    let mut file = tempfile::tempfile()?;
-    file.write_all(text.as_bytes())?;
-    file.rewind()?;
-    Ok(file)
 }
 
 /// The remote's commits that the pushed ones rest on, oldest use first. None is in another's history.

@@ -2,14 +2,22 @@
 
 use git2::Oid;
 
+use super::default_branch::Fork;
+use super::description;
+use super::left_out::{Status, run_with};
 use super::repo::Repo;
 use super::revision::Side;
 use super::uncommitted::IndexCopy;
 use crate::error::Result;
-use crate::settings::{ChangeSpec, Push};
+use crate::report::{LeftOut, LeftOutKind};
+use crate::settings::{ChangeSpec, Push, Untracked};
 
 #[derive(Debug, Clone, Default)]
 pub struct Range {
+    /// What was asked for, or `HEAD~1` where that stands in for the current branch.
+    pub spec: ChangeSpec,
+    /// What is compared, in words.
+    pub description: String,
     pub base: Side,
     pub head: Side,
     /// The tree that the change is aimed at: `A` itself in `A...B`, and otherwise the base.
@@ -18,8 +26,8 @@ pub struct Range {
     pub branch: Option<String>,
     /// The head is not the tree of its commit.
     pub uncommitted: bool,
-    /// Untracked files and folders that were left out.
-    pub untracked: Vec<String>,
+    /// The work on the disk that the change does not hold.
+    pub left_out: Vec<LeftOut>,
     /// The change's own commits, newest first, up to [`MOST_COMMITS`].
     pub commits: Vec<Oid>,
     /// All the commits that a push sends, each before its parents. Empty for any other change.
@@ -29,30 +37,45 @@ pub struct Range {
 const MOST_COMMITS: usize = 30;
 
 impl Range {
-    pub fn resolve(repo: &Repo, spec: &ChangeSpec, untracked: bool) -> Result<Self> {
+    pub fn resolve(repo: &Repo, spec: &ChangeSpec, untracked: Untracked) -> Result<Self> {
         fn or_head(name: &str) -> &str {
             if name.is_empty() { "HEAD" } else { name }
         }
+        let as_asked = |range| Self { spec: spec.clone(), ..range };
         let mut range = match spec {
+            ChangeSpec::Current => Self::of_current_branch(repo, untracked)?,
+            ChangeSpec::Since(base) => {
+                let (target, head) = (repo.resolve_base(base)?, last_commit(repo)?);
+                let has_forked =
+                    target.commit.and(head.commit).is_some() && !repo.descends(&head, &target);
+                let start =
+                    if has_forked { repo.merge_base(&target, &head)? } else { target.clone() };
+                let range = Self::of_work_tree(repo, untracked)?.since(repo, start, base);
+                as_asked(Self { target: target.tree, ..range })
+            }
+            ChangeSpec::SinceExactly(base) => {
+                let start = repo.resolve_base(base)?;
+                as_asked(Self::of_work_tree(repo, untracked)?.since(repo, start, base))
+            }
             ChangeSpec::Branch(target, head) => {
-                let (target, tip) =
-                    (repo.resolve_base(or_head(target))?, repo.resolve(or_head(head))?);
-                let base = match target.tree {
-                    Some(_) => repo.merge_base(&target, &tip)?,
-                    None => Side::empty(),
-                };
-                Self { target: target.tree, ..Self::of_commits(repo, base, tip, or_head(head)) }
+                let names @ [target, head] = [or_head(target), or_head(head)];
+                let base = repo.fork_from(target, head)?;
+                let (target, tip) = (repo.resolve_base(target)?, repo.resolve(head)?);
+                as_asked(Self { target: target.tree, ..Self::of_commits(repo, base, tip, names) })
             }
             ChangeSpec::Between(base, head) => {
-                let base = repo.resolve_base(or_head(base))?;
-                Self::of_commits(repo, base, repo.resolve(or_head(head))?, or_head(head))
+                let names @ [base, head] = [or_head(base), or_head(head)];
+                let base = repo.resolve_base(base)?;
+                as_asked(Self::of_commits(repo, base, repo.resolve(head)?, names))
             }
             ChangeSpec::Commit(commit) => {
-                let head = repo.resolve(commit)?;
-                Self::of_commits(repo, repo.resolve_base(&format!("{commit}^"))?, head, commit)
+                let (head, parent) = (repo.resolve(commit)?, format!("{commit}^"));
+                let base = repo.resolve_base(&parent)?;
+                as_asked(Self::of_commits(repo, base, head, [&parent, commit]))
             }
-            ChangeSpec::Push(push) => Self::of_push(repo, push)?,
-            _ => Self::of_uncommitted(repo, spec, untracked)?,
+            ChangeSpec::Staged => as_asked(Self::of_staged(repo)?),
+            ChangeSpec::Unstaged => as_asked(Self::of_unstaged(repo, untracked)?),
+            ChangeSpec::Push(push) => as_asked(Self::of_push(repo, push)?),
         };
         range.commits = match range.head.commit {
             Some(head) if range.pushed.is_empty() => {
@@ -73,14 +96,27 @@ impl Range {
         Ok(self)
     }
 
-    fn of_commits(repo: &Repo, base: Side, head: Side, head_name: &str) -> Self {
-        Self {
+    fn of_commits(repo: &Repo, base: Side, head: Side, [from, to]: [&str; 2]) -> Self {
+        // Whoever gives a commit's id means that commit. `HEAD` or a branch may mean "my work".
+        let is_by_id = head.commit.is_some_and(|id| id.to_string().starts_with(to));
+        let is_checked_out = last_commit(repo).is_ok_and(|last| last.commit == head.commit);
+        let beyond = || {
+            let status = Status::read(repo)?;
+            status.beyond(repo, [&status.staged[..], &status.unstaged].concat(), from)
+        };
+        let range = Self {
             target: base.tree,
-            branch: branch_of(repo, head_name, &head),
+            branch: branch_of(repo, to, &head),
+            // Commits can be reviewed with no `git` and no work tree.
+            left_out: match is_checked_out && !is_by_id {
+                true => beyond().unwrap_or_default(),
+                false => Vec::new(),
+            },
             base,
             head,
             ..Self::default()
-        }
+        };
+        range.described(repo, from, to)
     }
 
     fn of_push(repo: &Repo, push: &Push) -> Result<Self> {
@@ -89,10 +125,12 @@ impl Range {
             true => (head.clone(), head.tree),
             false => repo.base_of_push(&pushed)?,
         };
+        let subject = format!("Push to {}", description::name(push.name()));
         Ok(Self {
+            description: description::of_work(&subject, pushed.len(), false, &base.label),
             // Without a local branch, the remote's tells this work from other work.
             branch: branch_of(repo, &push.local_ref, &head).or(Some(push.remote_ref.clone())),
-            head: Side { label: format!("{} ({})", push.name(), head.label), ..head },
+            head,
             base,
             target,
             pushed,
@@ -100,44 +138,92 @@ impl Range {
         })
     }
 
-    fn of_uncommitted(repo: &Repo, spec: &ChangeSpec, untracked: bool) -> Result<Self> {
-        let last_commit = repo.find("HEAD")?.unwrap_or_else(Side::empty);
-        let resting = |tree, label: &str| Side {
-            tree: Some(tree),
-            commit: last_commit.commit,
-            label: label.into(),
+    fn of_current_branch(repo: &Repo, untracked: Untracked) -> Result<Self> {
+        let work = Self::of_work_tree(repo, untracked)?;
+        let why = match repo.fork()? {
+            Fork::At { branch, base } if base.tree != work.head.tree => {
+                let target = repo.resolve(&branch)?.tree;
+                return Ok(Self { target, ..work.since(repo, base, &branch) });
+            }
+            Fork::At { branch, .. } => {
+                format!("nothing is new against {}", description::name(&branch))
+            }
+            Fork::NoRemote => "the branch has no remote to compare with".into(),
+            Fork::Unknown => "there is no default branch to compare with".into(),
         };
-        let named_base = match spec {
-            ChangeSpec::Since(revision) => Some(repo.resolve_base(revision)?),
-            _ => None,
-        };
-        let index = IndexCopy::new(repo)?;
-        let target = named_base.as_ref().unwrap_or(&last_commit).tree;
-        let base = match spec {
-            ChangeSpec::Unstaged => resting(index.tree()?, "the index"),
-            _ => named_base.unwrap_or_else(|| last_commit.clone()),
-        };
-        let head = if *spec == ChangeSpec::Staged {
-            resting(index.tree()?, "the index")
-        } else {
-            index.add_edits(untracked)?;
-            resting(index.tree()?, "the work tree")
-        };
-        let uncommitted = head.tree != last_commit.tree;
-        let is_last_commit = !uncommitted && base.commit != last_commit.commit;
+        let edits = if work.uncommitted { " and your uncommitted edits" } else { "" };
         Ok(Self {
-            branch: branch_of(repo, "HEAD", &last_commit),
-            untracked: index.untracked()?,
-            head: if is_last_commit { last_commit } else { head },
+            spec: "HEAD~1".into(),
+            description: format!("The last commit{edits}, since {why}"),
+            ..work.since(repo, repo.resolve_base("HEAD~1")?, "HEAD~1")
+        })
+    }
+
+    fn of_staged(repo: &Repo) -> Result<Self> {
+        let range = Self::of_tree(repo, IndexCopy::new(repo)?.tree()?)?;
+        let status = Status::read(repo)?;
+        Ok(Self {
+            description: "Your staged edits".into(),
+            left_out: status.beyond(repo, status.unstaged.clone(), "HEAD")?,
+            ..range
+        })
+    }
+
+    fn of_unstaged(repo: &Repo, untracked: Untracked) -> Result<Self> {
+        let index = IndexCopy::new(repo)?.tree()?;
+        let mut range = Self::of_work_tree(repo, untracked)?;
+        if range.base.tree != Some(index) {
+            let staged = Status::read(repo)?.staged;
+            range.left_out.extend(LeftOut::of(LeftOutKind::Uncommitted, staged, &run_with("HEAD")));
+        }
+        range.base.tree = Some(index);
+        Ok(Self { description: "Your unstaged edits".into(), ..range })
+    }
+
+    /// From the last commit to the work tree.
+    fn of_work_tree(repo: &Repo, untracked: Untracked) -> Result<Self> {
+        let index = IndexCopy::new(repo)?;
+        let unsent = index.add_edits(untracked)?;
+        let mut range = Self::of_tree(repo, index.tree()?)?;
+        range.left_out.extend(LeftOut::of(LeftOutKind::Untracked, unsent, "add `--untracked`"));
+        if repo.file(range.head.tree, ".gitmodules").is_some() {
+            range.left_out.extend(Status::read(repo)?.in_submodules());
+        }
+        Ok(range)
+    }
+
+    /// From the last commit to a tree that rests on it.
+    fn of_tree(repo: &Repo, tree: Oid) -> Result<Self> {
+        let base = last_commit(repo)?;
+        Ok(Self {
+            head: Side { tree: Some(tree), ..base.clone() },
+            branch: branch_of(repo, "HEAD", &base),
+            uncommitted: base.tree != Some(tree),
+            target: base.tree,
             base,
-            target,
-            uncommitted,
             ..Self::default()
         })
     }
 
-    pub fn description(&self) -> String {
-        format!("{} to {}", self.base.label, self.head.label)
+    /// The same work, from an earlier base.
+    fn since(self, repo: &Repo, base: Side, name: &str) -> Self {
+        Self { target: base.tree, base, ..self }.described(repo, name, "HEAD")
+    }
+
+    /// `from` and `to` are the names that the two sides were given.
+    fn described(self, repo: &Repo, from: &str, to: &str) -> Self {
+        let subject = description::subject(self.branch.as_deref(), to);
+        let from = self.base.tree.map_or(self.base.label.clone(), |_| description::name(from));
+        let is_history = self.base.tree.is_none() || repo.descends(&self.head, &self.base);
+        let description = match self.head.commit.filter(|_| is_history) {
+            Some(head) => {
+                let commits = repo.commits(self.base.commit, head, usize::MAX).len();
+                description::of_work(&subject, commits, self.uncommitted, &from)
+            }
+            None if self.uncommitted => format!("The work tree: every difference from {from}"),
+            None => format!("{subject}: every difference from {from}"),
+        };
+        Self { description, ..self }
     }
 
     /// The messages of the change's commits, oldest first, without merges.
@@ -151,6 +237,10 @@ impl Range {
         };
         self.commits.iter().rev().filter_map(|id| message(id).ok()?).collect()
     }
+}
+
+fn last_commit(repo: &Repo) -> Result<Side> {
+    Ok(repo.find("HEAD")?.unwrap_or_else(Side::empty))
 }
 
 /// The branch that `name` names, or else the one checked out if that is at the same commit.

@@ -1,6 +1,8 @@
 //! A repository that many threads can read at once.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Once, OnceLock};
@@ -170,6 +172,10 @@ impl Repo {
 
 /// Runs a command from [`Repo::git`] and returns what it printed, without the last newline.
 pub fn output_of(git: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&bytes_of(git)?).trim_end_matches('\n').to_owned())
+}
+
+pub(super) fn bytes_of(git: &mut Command) -> Result<Vec<u8>> {
     let output = git.output().map_err(|why| {
         Error::new(
             format!("cannot run git: {why}"),
@@ -187,7 +193,17 @@ pub fn output_of(git: &mut Command) -> Result<String> {
             "Put right what git names, then try again.",
         ));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+    Ok(output.stdout)
+}
+
+/// Input for `git` that may be more than a command line holds.
+pub(super) fn file_with(content: &[u8]) -> Result<File> {
+    let write = || {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(content)?;
+        file.rewind().map(|()| file)
+    };
+    write().map_err(|why| Error::file("write to", &std::env::temp_dir(), why))
 }
 
 /// A whole id. Anything else could be an option or a refspec to `git`.

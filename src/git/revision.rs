@@ -96,6 +96,19 @@ impl Repo {
         self.with(|r| Ok(r.find_commit(id)?.header_field_bytes("parent").is_err())).unwrap_or(false)
     }
 
+    /// Whether both are commits, and `ancestor` is in the history of `side`.
+    pub(super) fn descends(&self, side: &Side, ancestor: &Side) -> bool {
+        side.commit.zip(ancestor.commit).is_some_and(|(id, ancestor)| self.contains(id, ancestor))
+    }
+
+    /// The base of `target...head`.
+    pub fn fork_from(&self, target: &str, head: &str) -> Result<Side> {
+        match (self.resolve_base(target)?, self.resolve(head)?) {
+            (Side { tree: None, .. }, _) => Ok(Side::empty()),
+            (target, head) => self.merge_base(&target, &head),
+        }
+    }
+
     pub fn merge_base(&self, target: &Side, head: &Side) -> Result<Side> {
         let ends = target.commit.zip(head.commit);
         let found = ends.and_then(|(a, b)| match self.has_replacements() {

@@ -9,8 +9,10 @@ use std::process::Command;
 
 use git2::Oid;
 
-use super::repo::{Repo, output_of};
+use super::repo::{Repo, file_with, output_of};
+use super::untracked::UntrackedFiles;
 use crate::error::{Error, Result};
+use crate::settings::Untracked;
 
 pub(super) struct IndexCopy<'a> {
     repo: &'a Repo,
@@ -43,20 +45,21 @@ impl<'a> IndexCopy<'a> {
         git
     }
 
-    pub fn add_edits(&self, untracked: bool) -> Result<()> {
-        output_of(self.git().args(["add", if untracked { "--all" } else { "--update" }])).map(drop)
-    }
-
-    pub fn untracked(&self) -> Result<Vec<String>> {
-        let list = [
-            "ls-files",
-            "-z",
-            "--others",
-            "--exclude-standard",
-            "--directory",
-            "--no-empty-directory",
-        ];
-        Ok(output_of(self.git().args(list))?.split_terminator('\0').map(str::to_owned).collect())
+    /// Adds the work tree's edits and the chosen untracked files. Returns the names of the others.
+    pub fn add_edits(&self, untracked: Untracked) -> Result<Vec<String>> {
+        if untracked == Untracked::All {
+            return output_of(self.git().args(["add", "--all"])).map(|_| Vec::new());
+        }
+        output_of(self.git().args(["add", "--update"]))?;
+        let files = UntrackedFiles::list(self.repo.work_tree()?, || self.git())?;
+        if untracked == Untracked::None {
+            return Ok(files.source_names().chain(files.others.iter().cloned()).collect());
+        }
+        if !files.source.is_empty() {
+            let add = ["update-index", "--add", "--remove", "-z", "--stdin"];
+            output_of(self.git().args(add).stdin(file_with(&files.source.join(&0))?))?;
+        }
+        Ok(files.others)
     }
 
     pub fn tree(&self) -> Result<Oid> {

@@ -37,7 +37,7 @@ pub(super) fn complete(
 }
 
 fn has_merge_base(repo: &Repo, pull: &PullRequest) -> bool {
-    let range = Range::resolve(repo, &pull.diff(), false);
+    let range = Range::resolve(repo, &pull.diff(), Default::default());
     let target = repo.object_id(&pull.base.sha).ok();
     // A cut in the base's history can leave an older common commit in sight and hide the right one.
     let has_only_its_own = |head| {

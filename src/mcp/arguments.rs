@@ -16,11 +16,10 @@ pub(super) struct InFolder<T> {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Review {
-    /// What `git diff` takes (REV, A..B, A...B, REV^!), or `staged` or `unstaged`. `HEAD` is all uncommitted work. The default is HEAD~1.
+    /// What `git diff` takes (REV, A..B, A...B, REV^!), or `staged` or `unstaged`. `HEAD` is all uncommitted work. The default is the current branch with its uncommitted work, against the default branch.
     pub diff: Option<String>,
-    /// Review untracked files too.
-    #[serde(default)]
-    pub untracked: bool,
+    /// True reviews all untracked files, and false none. The default reviews those that are source.
+    pub untracked: Option<bool>,
     /// What the change claims to do. The default is its commit messages.
     pub intent: Option<String>,
     /// Such as security, performance and quality. The default depends on the change.

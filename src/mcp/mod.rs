@@ -17,7 +17,7 @@ use tokio::task::spawn_blocking;
 use crate::error::{Error, Result};
 use crate::gate::{self, Outcome, TaskStatus};
 use crate::review::review_with;
-use crate::settings::Options;
+use crate::settings::{Options, Untracked};
 use arguments::InFolder;
 use progress::attend;
 
@@ -39,7 +39,7 @@ struct Server {
 
 #[tool_router]
 impl Server {
-    /// Review any git change with model reviewers. Returns a verdict and the findings, each with its file, line and fix. It records nothing for a task: use swarm_review for that.
+    /// Review any git change with model reviewers. Returns a verdict and the findings, each with its file, line and fix. `change.leftOut` names any work that was not reviewed. It records nothing for a task: use swarm_review for that.
     #[tool(annotations(title = "Review a change", read_only_hint = true))]
     async fn review(
         &self,
@@ -49,7 +49,11 @@ impl Server {
         let usual = self.options_in(cwd);
         let options = Options {
             diff: arguments.diff.map_or(usual.diff, Into::into),
-            untracked: arguments.untracked,
+            untracked: match arguments.untracked {
+                Some(true) => Untracked::All,
+                Some(false) => Untracked::None,
+                None => usual.untracked,
+            },
             intent: arguments.intent,
             reviewers: arguments.reviewers.or(usual.reviewers),
             instructions: arguments.instructions.or(usual.instructions),

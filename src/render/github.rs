@@ -30,7 +30,7 @@ pub(super) fn render(report: &Report) -> String {
         let message = format!("{}\n\nid: {}", wording::explanation(finding), finding.id);
         lines.push(command(level, &title, Some(finding), message.trim()));
     }
-    lines.push(wording::outcome(report));
+    lines.push(plain(&one_line(&wording::outcome(report))));
     lines.join("\n") + "\n"
 }
 

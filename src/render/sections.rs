@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::overruled;
 use crate::finding::{DroppedBy, Finding};
-use crate::report::{Estimate, FileStatus, Report, TriageReport};
+use crate::report::{
+    ChangeSummary, Estimate, FileStatus, LeftOut, LeftOutKind, Report, TriageReport,
+};
 use crate::text::{counted, number};
 
 const MAX_ITEMS: usize = 20;
@@ -55,7 +57,6 @@ pub(super) fn sections(report: &Report) -> Vec<Section> {
     let fixed = |finding: &Finding| Item::new([finding.location()], &finding.title);
     let dismissed = report.dropped.iter();
     let dismissed = dismissed.filter(|dropped| dropped.dropped_by == DroppedBy::Dismissal);
-    let untracked = &report.change.untracked;
 
     let mut sections = vec![
         section("Fixed", report.fixed.iter().map(fixed)),
@@ -70,10 +71,7 @@ pub(super) fn sections(report: &Report) -> Vec<Section> {
         section("Dismissed", dismissed.map(|it| with_reason((&it.finding, &it.reason)))),
         Section { important: true, ..files(report, FileStatus::Failed, "Not reviewed") },
         files(report, FileStatus::Skipped, "Skipped"),
-        section(
-            format!("Untracked, so left out ({})", counted(untracked.len(), "file")),
-            (!untracked.is_empty()).then(|| Item::new(untracked, "add `--untracked` to review")),
-        ),
+        left_out(&report.change),
     ];
     if let Some(estimate) = &report.estimate {
         sections.extend([not_sent_again(report, estimate), batches(estimate)]);
@@ -97,6 +95,21 @@ fn section(title: impl Into<String>, items: impl IntoIterator<Item = Item>) -> S
 
 fn important<'a>(title: &str, findings: impl Iterator<Item = (&'a Finding, &'a str)>) -> Section {
     Section { title: title.into(), important: true, items: findings.map(with_reason).collect() }
+}
+
+fn left_out(change: &ChangeSummary) -> Section {
+    let sendable: HashSet<&String> = change.left_out.iter().flat_map(|it| &it.paths).collect();
+    let withheld: Vec<_> = change.untracked.iter().filter(|it| !sendable.contains(it)).collect();
+    let withheld = (!withheld.is_empty()).then(|| Item::new(withheld, "untracked, and never sent"));
+    let item = |it: &LeftOut| {
+        let what = match it.kind {
+            LeftOutKind::Uncommitted => "uncommitted edits",
+            LeftOutKind::Untracked => "untracked",
+            LeftOutKind::Submodule => "edits inside a submodule",
+        };
+        Item::new(&it.paths, what)
+    };
+    section("Left out", change.left_out.iter().map(item).chain(withheld))
 }
 
 fn with_reason((finding, reason): (&Finding, &str)) -> Item {

@@ -3,7 +3,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Format, Terminal, render};
 use crate::finding::{Dropped, DroppedBy, ExcerptLine, Finding, Patch, Severity};
-use crate::report::{Estimate, FileReport, FileStatus, Report, Verdict};
+use crate::report::{Estimate, FileReport, FileStatus, LeftOut, LeftOutKind, Report, Verdict};
 use crate::text::is_active;
 
 const HOSTILE: &str = "::stop-commands::a\n ::error::b\r::c ##[error]d \x1b[2J\u{9b}H\u{202e} </details>\n```\n@org/team";
@@ -49,6 +49,7 @@ fn report_of(text: &str) -> Report {
     };
     report.change.description = text.into();
     report.change.untracked = vec![text.into()];
+    report.change.left_out.extend(LeftOut::of(LeftOutKind::Uncommitted, [text.into()], text));
     report.config.reviewers = vec![text.into()];
     report
 }
@@ -135,5 +136,6 @@ fn code_fits_the_terminal_and_carets_sit_under_the_quote() {
     let text = shown(&report, Format::Text);
     let frame = "  > 10 |     名前    = bad();\n       |               ^^^^^\n";
     assert!(text.contains(frame), "{text}");
-    assert!(text.lines().all(|line| line.width() <= 60), "{text}");
+    // The verdict's line is left to the terminal to wrap.
+    assert!(text.lines().rev().skip(1).all(|line| line.width() <= 60), "{text}");
 }

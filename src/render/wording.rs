@@ -6,15 +6,6 @@ use crate::text::{counted, number};
 
 const MAX_PROBLEMS: usize = 10;
 
-pub(super) fn compared(report: &Report) -> String {
-    let change = &report.change;
-    if change.uncommitted && !change.description.contains("uncommitted") {
-        format!("{}, including uncommitted edits", change.description)
-    } else {
-        change.description.clone()
-    }
-}
-
 /// The size of the change and who read it.
 pub(super) fn scope(report: &Report) -> String {
     let added: u64 = report.files.iter().map(|file| file.added as u64).sum();
@@ -64,15 +55,24 @@ pub(super) fn tally(report: &Report) -> String {
     }
 }
 
-/// The verdict and the tally as one sentence.
+/// The verdict's line: the verdict, the tally, and what they do not cover.
 pub(super) fn outcome(report: &Report) -> String {
-    format!("{}: {}.", verdict(report), tally(report))
+    let verdict = format!("{}: {}.", verdict(report), tally(report));
+    caveats(report).fold(verdict, |line, caveat| format!("{line} {caveat}"))
 }
 
-/// What keeps an offline verdict from being taken for a full review's.
-pub(super) fn offline_caveat(report: &Report) -> Option<&'static str> {
-    let caveat = "No model read this change: only the built-in checks ran.";
-    report.config.offline.then_some(caveat)
+/// What keeps a verdict from being taken for more than it is.
+pub(super) fn caveats(report: &Report) -> impl Iterator<Item = String> {
+    let left_out = report.change.left_out.iter().map(ToString::to_string);
+    let left_out = left_out.reduce(|a, b| format!("{a}; {b}"));
+    let unread = match () {
+        () if report.config.offline => Some("only the built-in checks ran"),
+        () if report.change.read_by_model || !report.complete => None,
+        () if report.files.is_empty() => Some("it is empty"),
+        () => Some("every file was skipped"),
+    };
+    let unread = unread.map(|why| format!("No model read this change: {why}."));
+    left_out.map(|what| format!("Left out: {what}.")).into_iter().chain(unread)
 }
 
 /// Why the review is unfinished. Never empty if it is.
@@ -152,9 +152,11 @@ pub(super) fn patch_label(patch: &Patch) -> String {
 
 /// What stands outside the findings and must not go unsaid, for formats that have no sections.
 pub(super) fn cautions(report: &Report) -> Vec<String> {
-    let dry_run = report.estimate.as_ref().map(|_| outcome(report));
-    let offline = offline_caveat(report).map(String::from);
-    super::overruled::cautions(report).chain(dry_run).chain(offline).collect()
+    let overruled = super::overruled::cautions(report);
+    match report.estimate {
+        Some(_) => overruled.chain([outcome(report)]).collect(),
+        None => overruled.chain(caveats(report)).collect(),
+    }
 }
 
 /// Time, tokens and cost, then a line for each model if there are several.

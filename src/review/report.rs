@@ -16,8 +16,8 @@ use crate::finding::{Dropped, Finding, Severity, Status};
 use crate::git::hex;
 use crate::llm::{Models, Role};
 use crate::report::{
-    ChangeSummary, Config, Estimate, FileReport, FileStatus, Report, ReviewerReport, TriageReport,
-    Usage, Verdict,
+    ChangeSummary, Config, Estimate, FileReport, FileStatus, LeftOut, LeftOutKind, Report,
+    ReviewerReport, TriageReport, Usage, Verdict,
 };
 use crate::text::counted;
 
@@ -61,7 +61,7 @@ pub fn build(
             .unwrap_or_else(|| plain_summary(input, &findings, &files, complete)),
         risk_tier: policy.tier,
         config: config(input, work.done.as_ref().map_or(input.concurrency(1), |it| it.1.count)),
-        change: change_summary(change),
+        change: change_summary(change, &files),
         reviewers: policy.reviewers.iter().filter_map(|it| of_role(&it.role)).collect(),
         coordinator: of_role(&Role::Coordinator)
             .filter(|it| it.usage.requests > 0 || it.error.is_some()),
@@ -229,12 +229,12 @@ fn notes(Input { options, policy, models, .. }: &Input) -> impl Iterator<Item = 
         .chain(models.as_ref().and_then(|models| models.log_gap()))
 }
 
-fn config(Input { options, policy, models, .. }: &Input, concurrency: usize) -> Config {
+fn config(Input { options, change, policy, models, .. }: &Input, concurrency: usize) -> Config {
     let main = models.as_ref().and_then(|models| models.main());
     let reviewers = policy.reviewers.iter().filter(|_| !options.offline);
     Config {
         cwd: options.cwd.display().to_string(),
-        diff: options.diff.to_string(),
+        diff: change.range.spec.to_string(),
         provider: main.map(|main| main.provider.clone()),
         model: main.map(|main| main.model.clone()),
         reviewers: reviewers.map(|reviewer| reviewer.name().to_owned()).collect(),
@@ -246,14 +246,25 @@ fn config(Input { options, policy, models, .. }: &Input, concurrency: usize) -> 
     }
 }
 
-fn change_summary(Change { repo, range, .. }: &Change) -> ChangeSummary {
+fn change_summary(
+    Change { repo, range, paths, .. }: &Change,
+    files: &[FileReport],
+) -> ChangeSummary {
+    let untracked = range.left_out.iter().filter(|it| it.kind == LeftOutKind::Untracked);
+    // No remedy would have a withheld file reviewed.
+    let sendable = |it: &LeftOut| {
+        let sendable = it.paths.iter().filter(|path| paths.withheld(path).is_none());
+        LeftOut::of(it.kind, sendable.cloned(), &it.remedy)
+    };
     ChangeSummary {
-        description: range.description(),
+        description: range.description.clone(),
         base: hex(range.base.commit.filter(|id| !repo.is_scratch(*id))),
         head: hex(range.head.commit.filter(|_| !range.uncommitted)),
         tree: hex(range.head.tree).unwrap_or_default(),
         uncommitted: range.uncommitted,
-        untracked: range.untracked.clone(),
+        untracked: untracked.flat_map(|it| it.paths.clone()).collect(),
+        left_out: range.left_out.iter().filter_map(sendable).collect(),
+        read_by_model: files.iter().any(|file| file.status == FileStatus::Reviewed),
     }
 }
 

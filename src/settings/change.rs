@@ -3,11 +3,17 @@
 use std::fmt;
 
 /// `"main...HEAD".into()` makes one from what `git diff` takes. An empty end of a range is `HEAD`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ChangeSpec {
-    /// `REV`: from there to the work tree.
+    /// The current branch as it stands: from where it left the default branch to the work tree.
+    /// If that is empty or unknown, `HEAD~1`.
+    #[default]
+    Current,
+    /// `REV`: from its merge base with `HEAD` to the work tree.
     Since(String),
+    /// From this very revision to the work tree, even if `HEAD` does not descend from it.
+    SinceExactly(String),
     /// `A..B`
     Between(String, String),
     /// `A...B`: from their merge base to `B`.
@@ -37,7 +43,8 @@ impl<Text: AsRef<str>> From<Text> for ChangeSpec {
 impl fmt::Display for ChangeSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Since(base) => f.write_str(base),
+            Self::Current => f.write_str("current branch"),
+            Self::Since(base) | Self::SinceExactly(base) => f.write_str(base),
             Self::Between(base, head) => write!(f, "{base}..{head}"),
             Self::Branch(target, head) => write!(f, "{target}...{head}"),
             Self::Commit(commit) => write!(f, "{commit}^!"),
@@ -46,6 +53,16 @@ impl fmt::Display for ChangeSpec {
             Self::Push(push) => write!(f, "push to {}", push.remote_ref),
         }
     }
+}
+
+/// Which untracked files are part of a change that ends at the work tree.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Untracked {
+    /// Programs, scripts and build files, but no notes, data or installed packages.
+    #[default]
+    Source,
+    All,
+    None,
 }
 
 /// One ref of a `git push`. The change is the commits of `commit` that the remote lacks.

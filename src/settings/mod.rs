@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub use change::{ChangeSpec, Push};
+pub use change::{ChangeSpec, Push, Untracked};
 pub use dismissal::Dismissal;
 pub(crate) use dismissal::{DISMISSALS_FILE, Dismissals};
 pub use environment::Environment;
@@ -30,8 +30,7 @@ pub struct Options {
     /// Anywhere inside the repository.
     pub cwd: PathBuf,
     pub diff: ChangeSpec,
-    /// Review untracked files too.
-    pub untracked: bool,
+    pub untracked: Untracked,
     /// `None` picks them by tier.
     pub reviewers: Option<Vec<String>>,
     /// Reviewers that run besides the chosen ones.
@@ -67,8 +66,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             cwd: ".".into(),
-            diff: "HEAD~1".into(),
-            untracked: false,
+            diff: ChangeSpec::default(),
+            untracked: Untracked::default(),
             reviewers: None,
             extra_reviewers: Vec::new(),
             risk_tier: None,

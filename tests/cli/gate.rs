@@ -245,6 +245,25 @@ fn the_base_is_where_the_task_left_the_default_branch() {
 }
 
 #[test]
+fn on_a_default_branch_without_a_remote_the_base_is_not_guessed() {
+    let (repo, model) = (Repo::empty(), careful_model("critical"));
+    repo.commit("Base", &[("app.py", "x = 1\n")]);
+    repo.commit("A bug", &[("stats.py", &format!("def mean(items):\n    {BUG}\n"))]);
+    repo.write("greet.py", DONE);
+    review(&repo, &model).fails_with(&["no remote", "--diff"]);
+    stands(status(&repo), 1, "pending", 3);
+    let named = gate("review", &["--goal", GOAL, "--diff", "HEAD~1"]);
+    stands(repo.run_with(&model, &named), 1, "needs_changes", 2);
+}
+
+#[test]
+fn a_folders_name_hides_no_work() {
+    let (repo, model) = (task_with(DONE), goal_model());
+    repo.write("vendor/mine.py", STUB);
+    stands(review(&repo, &model), 1, "needs_changes", 2);
+}
+
+#[test]
 fn a_repository_with_no_commits_is_all_new_work() {
     let (repo, model) = (Repo::empty(), goal_model());
     repo.write("greet.py", STUB);
@@ -258,7 +277,8 @@ fn a_change_with_nothing_to_read_meets_no_goal() {
     let (repo, model) = (task_with(DONE), quiet_model());
     repo.git(&["checkout", "-q", "main"]);
     repo.commit("Done on the default branch", &[]);
-    stands(review(&repo, &model), 1, "needs_changes", 2);
+    let too_late = gate("review", &["--goal", GOAL, "--diff", "HEAD"]);
+    stands(repo.run_with(&model, &too_late), 1, "needs_changes", 2);
     approve(&repo).fails_with(&["Nothing has changed"]);
     assert!(model.requests().is_empty());
     let earlier = gate("review", &["--diff", "HEAD~1"]);

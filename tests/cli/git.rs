@@ -1,5 +1,10 @@
 //! Every way to name a change, and the repositories that libgit2 alone would misread.
 
+mod current;
+mod left_out;
+#[cfg(target_os = "linux")]
+mod stdin;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -50,19 +55,12 @@ fn every_spec_means_what_it_means_to_git_and_writes_nothing() {
     repo.write("staged.py", "d\n");
     repo.git(&["add", "staged.py"]);
     repo.write("base.py", "edited\n");
-    for spec in [
-        "HEAD~1",
-        "HEAD",
-        "main",
-        "main..change",
-        "main...change",
-        "main...",
-        "..main",
-        "HEAD^!",
-        "HEAD^-",
-    ] {
+    for spec in
+        ["HEAD~1", "HEAD", "main..change", "main...change", "main...", "..main", "HEAD^!", "HEAD^-"]
+    {
         agrees_with_git(&repo, spec, &[spec]);
     }
+    agrees_with_git(&repo, "main", &["--merge-base", "main"]);
     agrees_with_git(&repo, "staged", &["--staged"]);
     agrees_with_git(&repo, "unstaged", &[]);
 
@@ -88,16 +86,6 @@ fn an_edit_in_the_same_instant_as_the_index_is_seen() {
     backdate("a.py");
     backdate(".git/index");
     assert_eq!(paths(&repo, "HEAD"), json!(["a.py"]));
-}
-
-#[test]
-fn untracked_files_are_named_and_sent_only_when_asked() {
-    let (repo, model) = (Repo::with_bug(), quiet_model());
-    repo.write("draft.py", "my_draft = 1\n");
-    assert_eq!(repo.review(&model, &[]).json()["change"]["untracked"], json!(["draft.py"]));
-    assert!(!model.sent().contains("my_draft"));
-    repo.review(&model, &["--untracked"]).exits(0);
-    assert!(model.sent().contains("1+my_draft"));
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn another_change_inherits_nothing() {
     let (repo, model) = (Repo::with_bug(), careful_model("critical"));
     repo.review(&model, &[]).exits(2);
     repo.commit("Next", &[("next.py", "a\n")]);
-    let (report, requests) = again(&repo, &model, &[]);
+    let (report, requests) = again(&repo, &model, &["HEAD~1"]);
     assert_eq!((requests.len(), &report["verdict"]), (1, &json!("approved")));
     for checkout in [&["-b", "other"][..], &["--detach"]] {
         repo.git(&[&["checkout", "-q"], checkout, &["main"]].concat());

@@ -109,6 +109,24 @@ fn any_change_can_be_reviewed() {
 }
 
 #[test]
+fn the_default_change_is_the_branch_with_its_new_source() {
+    let (repo, model) = (Repo::with_bug(), careful_model("critical"));
+    repo.commit("More", &[("more.py", "more = 1\n")]);
+    repo.write("new.py", "new = 1\n");
+    repo.write("notes.txt", "To do\n");
+    let mut client = Client::start(repo.command_with(&model, &["mcp"]));
+    for (arguments, left_out) in [
+        (json!({}), json!(["notes.txt"])),
+        (json!({"untracked": false}), json!(["new.py", "notes.txt"])),
+        (json!({"untracked": true}), json!([])),
+    ] {
+        let report = client.succeeds("review", arguments);
+        assert_eq!(report["verdict"], "significant_concerns");
+        assert_eq!(report["change"]["untracked"], left_out);
+    }
+}
+
+#[test]
 fn a_task_goes_through_the_same_gate_as_on_the_command_line() {
     let (repo, model) = (task_with(STUB), goal_model());
     let mut client = Client::start(repo.command_with(&model, &["mcp"]));

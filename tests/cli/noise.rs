@@ -1,5 +1,8 @@
 //! What is skipped, what cannot be made to be, and changes too large for one request.
 
+mod evidence;
+mod unseen;
+
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -27,16 +30,13 @@ fn noise_is_skipped_with_a_reason_and_source_is_not() {
         ("api/client.py", "marked as generated or vendored in .gitattributes"),
         ("api/migrations/1.sql", "reviewed"),
         ("app.js.map", "source map"),
-        ("app.min.js", "minified"),
         ("build/webpack.config.js", "reviewed"),
         ("data.csv", "large data file"),
-        ("dist/app.js", "build output"),
         ("gen.go", "generated"),
         ("pkg.tgz", "binary"),
         ("src/build/plan.rs", "reviewed"),
         ("src/vendor/invoice.py", "reviewed"),
         ("ui/__snapshots__/a.js.snap", "snapshot"),
-        ("vendor/lib.go", "vendored"),
     ];
     expected.iter().for_each(|(path, _)| repo.write(path, format!("in {path}\n")));
     repo.write("pkg.tgz", [31, 139, 8, 0, 0, 0, 0, 0]);

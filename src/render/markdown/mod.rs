@@ -90,21 +90,13 @@ fn heading(report: &Report) -> String {
         Verdict::Incomplete => "⚠️",
         Verdict::SignificantConcerns => "🔴",
     };
-    let (verdict, tally) = (wording::verdict(report), wording::tally(report));
-    format!("## {sign} {verdict}: {tally}")
+    format!("## {sign} {}", inline(wording::outcome(report).trim_end_matches('.')))
 }
 
 fn alert(report: &Report) -> Option<String> {
     let problems = wording::problems(report);
-    let mut lines = Vec::from_iter(wording::offline_caveat(report).map(String::from));
-    let kind = if problems.is_empty() {
-        "NOTE"
-    } else {
-        lines.push("**This review is unfinished.**\n>".into());
-        lines.extend(problems.iter().map(|each| format!("- {}", inline(each))));
-        "CAUTION"
-    };
-    (!lines.is_empty()).then(|| format!("> [!{kind}]\n> {}", lines.join("\n> ")))
+    let items: String = problems.iter().map(|each| format!("\n> - {}", inline(each))).collect();
+    (!items.is_empty()).then(|| format!("> [!CAUTION]\n> **This review is unfinished.**\n>{items}"))
 }
 
 fn finding_facts(finding: &Finding, has_history: bool) -> String {
@@ -174,7 +166,7 @@ fn labelled(label: &str, text: &str) -> String {
 }
 
 fn footer(report: &Report) -> String {
-    let (compared, scope) = (wording::compared(report), wording::scope(report));
+    let (compared, scope) = (&report.change.description, wording::scope(report));
     let mut lines = vec![format!("swarm-review · {compared} · {scope}")];
     lines.extend(wording::spending(report));
     let lines: Vec<String> = lines.iter().map(|line| inline(line)).collect();

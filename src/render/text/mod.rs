@@ -22,8 +22,7 @@ pub(super) fn render(report: &Report, terminal: Terminal) -> String {
         report.findings.iter().partition(|finding| finding.severity == Severity::Suggestion);
 
     let mut page = Page::new(terminal);
-    let compared = one_line(&wording::compared(report));
-    page.hanging(("Change: ", BOLD), &compared, PLAIN);
+    page.hanging(("Change: ", BOLD), &one_line(&report.change.description), PLAIN);
     page.hanging(("        ", PLAIN), &one_line(&wording::scope(report)), DIM);
     page.gap();
     page.hanging(INDENT, wording::summary(report), PLAIN);
@@ -116,18 +115,17 @@ fn verdict(page: &mut Page, report: &Report) {
     for problem in &problems {
         page.hanging(("  ! ", BOLD.red()), problem, PLAIN);
     }
+    let is_whole = wording::caveats(report).next().is_none();
     let style = match report.verdict {
         _ if report.estimate.is_some() => BOLD,
-        Verdict::Approved | Verdict::ApprovedWithComments => BOLD.green(),
-        Verdict::MinorIssues => BOLD.yellow(),
+        Verdict::Approved | Verdict::ApprovedWithComments if is_whole => BOLD.green(),
+        Verdict::Approved | Verdict::ApprovedWithComments | Verdict::MinorIssues => BOLD.yellow(),
         Verdict::Incomplete | Verdict::SignificantConcerns => BOLD.red(),
     };
     page.gap();
     if let Some(history) = wording::history(report) {
         page.hanging(("", PLAIN), &history, PLAIN);
     }
-    page.hanging(("", PLAIN), &wording::outcome(report), style);
-    if let Some(caveat) = wording::offline_caveat(report) {
-        page.hanging(("", PLAIN), caveat, PLAIN.yellow());
-    }
+    // Never wrapped, so that the last line says it all.
+    page.line(&[(&one_line(&wording::outcome(report)), style)]);
 }

@@ -100,6 +100,7 @@ mod tests {
     fn random_lines(random: &mut fastrand::Rng) -> Vec<Line> {
         let words = ["let", "x", "é", "}", " ", "\t", "12", "+", "-", "call()", "日本"];
         let line = |number| Line {
+            unseen_edit: None,
             mark: [Mark::Context, Mark::Added, Mark::Removed][random.usize(..3)],
             number,
             text: (0..random.usize(..5))

@@ -26,7 +26,7 @@ pub fn carry_over(
     given: Option<Snapshot>,
 ) -> Snapshot {
     let (change, key, spec) =
-        (&*input.change, key_of(input, models), input.options.diff.to_string());
+        (&*input.change, key_of(input, models), input.change.range.spec.to_string());
     let stored = || {
         let nearest = storage::nearest(&change.repo, &key);
         nearest.filter(|earlier| is_same_work(change, &key, &spec, earlier))
@@ -68,7 +68,7 @@ pub fn carry_over(
 
 /// Whether the present change is a later version of the one that was reviewed.
 fn is_same_work(
-    Change { repo, range, .. }: &Change,
+    change @ Change { repo, range, .. }: &Change,
     key: &Key,
     spec: &str,
     earlier: &Snapshot,
@@ -77,8 +77,14 @@ fn is_same_work(
     let holds_earlier_head = |commit: Option<Oid>| {
         commit.zip(earlier_head).is_some_and(|(commit, earlier)| repo.contains(commit, earlier))
     };
+    let shares_a_file = || {
+        let mut sides = change.files.iter().flat_map(|file| file.delta.sides());
+        sides.any(|side| earlier.coverage.contains_key(&side.path))
+    };
     match (earlier.key.base == key.base, range.branch.is_some()) {
         (true, _) if earlier.key.head == key.head => true,
+        // The branch's name has been used again.
+        _ if !holds_earlier_head(range.head.commit) && !shares_a_file() => false,
         (true, true) => true,
         // Without a branch, only ancestry tells a further push from someone else's change.
         (_, false) => {
