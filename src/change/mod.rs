@@ -9,6 +9,7 @@ mod generated;
 mod installed;
 mod line;
 mod noise;
+mod path_rules;
 mod signature;
 mod tier;
 mod unseen;
@@ -17,7 +18,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use git2::{FileMode, Oid};
-use globset::GlobSet;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -27,41 +27,17 @@ pub use diff::{Edits, FileDiff, Hunk, Note};
 pub use file::{Body, ChangedFile};
 pub use line::{Line, Mark};
 pub use noise::by_name as noise_by_name;
+pub use path_rules::PathRules;
 
 use crate::error::Result;
 use crate::files::read_text;
 use crate::git::{Listing, Range, Repo};
 use crate::paths::folders;
 use crate::secrets::{Masked, Masker, is_secret_file};
-use crate::settings::{REPOSITORY_FILE, RepositorySettings, Tier, glob_set};
+use crate::settings::Tier;
 use attributes::Attributes;
 use installed::Installed;
 use noise::Noise;
-
-/// The paths that the repository's settings single out.
-#[derive(Clone, Default)]
-pub struct PathRules {
-    pub ignored: GlobSet,
-    pub sensitive: GlobSet,
-}
-
-impl PathRules {
-    pub fn of(settings: &RepositorySettings) -> Result<Self> {
-        Ok(Self {
-            ignored: glob_set(&settings.ignore, REPOSITORY_FILE)?,
-            sensitive: glob_set(&settings.sensitive, REPOSITORY_FILE)?,
-        })
-    }
-
-    /// Why no model may see this path, if none may.
-    pub fn withheld(&self, path: &str) -> Option<&'static str> {
-        match () {
-            () if is_secret_file(path) => Some("credentials file, never sent"),
-            () if self.ignored.is_match(path) => Some("ignored in the settings"),
-            () => None,
-        }
-    }
-}
 
 pub struct Change {
     pub repo: Repo,
@@ -106,7 +82,15 @@ impl Change {
                     body: Body::Unreadable(why.into()),
                 };
             }
-            ChangedFile::read(delta, withheld, &noise, &masker)
+            if !paths.is_ignored_only_by_change(delta.path()) {
+                return ChangedFile::read(delta, withheld, &noise, &masker);
+            }
+            let mut file = ChangedFile::read(delta, None, &noise, &masker);
+            if !matches!(file.body, Body::Skipped(_)) {
+                let why = "only the change itself ignores it, so it was not sent; land the `ignore` setting first, in a change of its own";
+                file.body = Body::Unreadable(why.into());
+            }
+            file
         };
         let files = deltas.into_par_iter().map(read).collect();
         let (masker, whole_files) = (Arc::new(masker), Mutex::default());

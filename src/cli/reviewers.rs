@@ -11,7 +11,7 @@ use crate::settings::{Reviewer, Scope};
 /// The built-in reviewers, and those in the work tree if `cwd` is in one.
 pub fn list(cwd: &Path) -> Result<()> {
     let repo = Repo::open(cwd).ok();
-    let all = available_reviewers(repo.as_ref().and_then(Repo::root).map(PolicyFiles::Disk))?;
+    let all = available_reviewers(repo.as_ref().map(PolicyFiles::of_work_tree))?;
     let row = |reviewer: &Reviewer| {
         [
             reviewer.name.clone(),

@@ -64,9 +64,9 @@ impl Resolvers {
 
     fn objection(&self, thread: &Thread, login: &str) -> Option<&str> {
         match self.0.get(login) {
-            _ if thread.about.is_built_in => {
-                Some("a built-in check is allowed only by `swarm-review:allow` on its line")
-            }
+            _ if thread.about.is_built_in => Some(
+                "a built-in check's finding needs a reason, from `swarm-review dismiss`, or `swarm-review:allow` on its line",
+            ),
             _ if !thread.comment.is_in_authors_words() => Some("someone has edited the comment"),
             Some(objection) => objection.as_deref(),
             None => Some("their write access was not checked"),

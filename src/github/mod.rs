@@ -107,7 +107,10 @@ impl Job {
             .map_err(|error| self.pull.explain(error))?;
 
         if let Some(snapshot) = snapshot {
-            self.state = self.seal.close(snapshot);
+            self.state = self.seal.close(snapshot).unwrap_or_default();
+            if self.state.is_empty() {
+                self.notes.push("The job has no key to sign its state with, so the next push is reviewed in full. Put a long random secret in SWARM_REVIEW_STATE_KEY.".into());
+            }
         }
         report.notes.append(&mut self.notes);
         report.notes.extend(resolvers.notes(&report, &self.threads));

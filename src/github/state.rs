@@ -18,7 +18,8 @@ const SHORTEST_SECRET: usize = 20;
 
 /// Other workflows comment under the same account, and may echo what a stranger wrote. They cannot sign it.
 pub(super) struct Seal {
-    key: hmac::Key,
+    /// `None` if the job has no secret. Anyone could sign with an empty key.
+    key: Option<hmac::Key>,
     pull_request: String,
 }
 
@@ -32,20 +33,24 @@ impl Seal {
             own_key.is_some() || secret.len() >= SHORTEST_SECRET && !tokens.contains(&Some(secret))
         });
         Self {
-            key: hmac::Key::new(hmac::HMAC_SHA256, secrets.join("\n").as_bytes()),
+            key: (!secrets.is_empty())
+                .then(|| hmac::Key::new(hmac::HMAC_SHA256, secrets.join("\n").as_bytes())),
             pull_request: format!("swarm-review state of {}/{}#{number}", host.owner, host.name),
         }
     }
 
-    pub fn close(&self, snapshot: Snapshot) -> String {
+    /// `None` if it cannot be signed.
+    pub fn close(&self, snapshot: Snapshot) -> Option<String> {
+        let key = self.key.as_ref()?;
         let packed = packed_within(snapshot, LONGEST_STATE - LONGEST_SIGNATURE).unwrap_or_default();
-        let signature = hmac::sign(&self.key, &self.message(&packed));
-        format!("{}.{packed}", BASE64.encode(signature))
+        let signature = hmac::sign(key, &self.message(&packed));
+        Some(format!("{}.{packed}", BASE64.encode(signature)))
     }
 
     pub fn open(&self, state: &str) -> Option<Snapshot> {
         let (signature, packed) = state.split_once('.')?;
-        hmac::verify(&self.key, &self.message(packed), &BASE64.decode(signature).ok()?).ok()?;
+        hmac::verify(self.key.as_ref()?, &self.message(packed), &BASE64.decode(signature).ok()?)
+            .ok()?;
         hidden::unpack(packed)
     }
 

@@ -1,130 +1,96 @@
-//! The files in which a repository has its say, as the party that we trust has them.
+//! Whose version of each policy file counts. The reviewed commits' own never does.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use git2::Oid;
 
-use crate::error::{Error, Result};
-use crate::files::read_bytes;
-use crate::git::{LARGEST_FILE, Range, Repo};
-use crate::settings::{
-    DISMISSALS_FILE, Dismissal, Dismissals, PolicySource, REPOSITORY_FILE, RepositorySettings,
-};
-use crate::text::document;
+use super::origin::Origin;
+use crate::git::{Range, Repo};
+use crate::settings::PolicySource;
 
 #[derive(Clone, Copy)]
-pub enum PolicyFiles<'a> {
-    Disk(&'a Path),
-    Tree(&'a Repo, Option<Oid>),
-    /// The disk, as `git switch` would leave it after going between these two trees.
-    Switched {
-        repo: &'a Repo,
-        root: &'a Path,
-        from: Option<Oid>,
-        to: Option<Oid>,
-    },
-}
-
-/// Where one file is read.
-enum Origin<'a> {
-    Disk(&'a Path),
-    Tree(&'a Repo, Option<Oid>),
+pub struct PolicyFiles<'a> {
+    pub(super) repo: &'a Repo,
+    /// The user's own work tree, if it has a say.
+    root: Option<&'a Path>,
+    /// What the work tree rests on, and what it is taken to rest on.
+    checked_out: Option<Oid>,
+    switched_to: Option<Oid>,
+    target: Option<Oid>,
+    /// The trees before and after the part of the change that has no say.
+    untrusted: [Option<Oid>; 2],
 }
 
 impl<'a> PolicyFiles<'a> {
     pub fn trusted(repo: &'a Repo, range: &Range, source: PolicySource) -> Self {
-        match (source, repo.root()) {
-            (PolicySource::WorkTree, Some(root)) => Self::Disk(root),
-            (PolicySource::Head, Some(root)) => Self::Switched {
-                from: repo.resolve("HEAD").ok().and_then(|head| head.tree),
-                to: range.head.tree,
-                repo,
-                root,
-            },
-            (PolicySource::Head, None) => Self::Tree(repo, range.head.tree),
-            _ => Self::Tree(repo, range.target),
+        let root = repo.root().filter(|_| source != PolicySource::Target);
+        let checked_out = root.and_then(|_| repo.resolve("HEAD").ok()?.tree);
+        let untrusted = [&range.base, &range.head].map(|side| match (root, side.commit) {
+            (Some(_), Some(commit)) => repo.tree_of(commit).ok(),
+            // Before the first commit, all is the user's own.
+            (Some(_), None) if range.uncommitted && range.head.commit.is_none() => None,
+            _ => side.tree,
+        });
+        let switched_to = if source == PolicySource::Head { range.head.tree } else { checked_out };
+        Self { repo, root, checked_out, switched_to, target: range.target, untrusted }
+    }
+
+    /// The work tree as it is.
+    pub fn of_work_tree(repo: &'a Repo) -> Self {
+        let (checked_out, switched_to, target, untrusted) = Default::default();
+        Self { repo, root: repo.root(), checked_out, switched_to, target, untrusted }
+    }
+
+    pub(super) fn origin(self, path: &str) -> Origin<'a> {
+        let differs = |a, b| self.repo.entry(a, path) != self.repo.entry(b, path);
+        match self.root {
+            Some(root) if self.is_edited(path) => {
+                self.uncommitted(path).map_or(self.target(), |_| Origin::Disk(root))
+            }
+            Some(_) if differs(self.checked_out, self.switched_to) => {
+                Origin::Tree(self.repo, self.switched_to)
+            }
+            Some(root) => Origin::Disk(root),
+            None => self.target(),
         }
     }
 
-    fn origin(self, path: &str) -> Origin<'a> {
-        match self {
-            Self::Disk(root) => Origin::Disk(root),
-            Self::Tree(repo, tree) => Origin::Tree(repo, tree),
-            Self::Switched { repo, root, from, to } => {
-                match repo.entry(from, path) == repo.entry(to, path) {
-                    true => Origin::Disk(root),
-                    false => Origin::Tree(repo, to),
-                }
-            }
-        }
+    pub(super) fn target(self) -> Origin<'a> {
+        Origin::Tree(self.repo, self.target)
     }
 
-    pub fn read(self, path: &str) -> Result<Option<String>> {
-        Ok(self.bytes(path)?.map(|bytes| document(&bytes)))
+    /// The file before and after the change's own edits.
+    pub(super) fn sides(self) -> [Origin<'a>; 2] {
+        self.untrusted.map(|tree| Origin::Tree(self.repo, tree))
     }
 
-    fn bytes(self, path: &str) -> Result<Option<Vec<u8>>> {
-        match self.origin(path) {
-            // A link could lead to any file of the user's, so only real files under the root count.
-            Origin::Disk(root) => {
-                let (file, real) = (root.join(path), root.canonicalize().ok());
-                let is_real = file.canonicalize().ok() == real.map(|root| root.join(path));
-                (file.is_file() && is_real).then(|| read_bytes(&file)).transpose()
-            }
-            Origin::Tree(repo, tree) => {
-                let content = repo.file(tree, path).map(|id| repo.content(id, LARGEST_FILE));
-                Ok(content.transpose()?.map(|content| content.bytes().to_vec()))
-            }
-        }
+    /// Whether the change edits the file in a way that has no say.
+    pub(super) fn is_edited(self, path: &str) -> bool {
+        let [before, after] = self.untrusted.map(|tree| self.repo.entry(tree, path));
+        before != after
+    }
+
+    /// The file before and after the user's own uncommitted edits, if there are any.
+    pub(super) fn uncommitted(self, path: &str) -> Option<[Origin<'a>; 2]> {
+        let sides = [Origin::Tree(self.repo, self.checked_out), Origin::Disk(self.root?)];
+        let [before, after] = sides.map(|side| side.read(path));
+        (before != after).then_some(sides)
+    }
+
+    pub(super) fn is_local(self) -> bool {
+        self.root.is_some()
     }
 
     /// The names of the files directly in `folder`, in order.
-    pub fn names_in(self, folder: &str) -> BTreeSet<String> {
-        let on_disk = |root: &Path| {
-            let entries = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
-            entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
+    pub(super) fn names_in(self, folder: &str) -> BTreeSet<String> {
+        let trees = [self.target, self.switched_to].map(|tree| Origin::Tree(self.repo, tree));
+        let names =
+            trees.into_iter().chain(self.root.map(Origin::Disk)).flat_map(|it| it.names_in(folder));
+        let counts = |name: &String| {
+            let path = format!("{folder}/{name}");
+            self.origin(&path).has(&path)
         };
-        let in_tree = |repo: &Repo, tree| {
-            let paths = repo.list(tree, &format!("{folder}/")).files.into_keys();
-            paths.map(|path| path[folder.len() + 1..].to_owned()).filter(|name| !name.contains('/'))
-        };
-        match self {
-            Self::Disk(root) => on_disk(root).collect(),
-            Self::Tree(repo, tree) => in_tree(repo, tree).collect(),
-            Self::Switched { repo, root, to, .. } => (on_disk(root).chain(in_tree(repo, to)))
-                .filter(|name| self.exists(&format!("{folder}/{name}")))
-                .collect(),
-        }
-    }
-
-    fn exists(self, path: &str) -> bool {
-        match self.origin(path) {
-            Origin::Disk(root) => root.join(path).symlink_metadata().is_ok(),
-            Origin::Tree(repo, tree) => repo.entry(tree, path).is_some(),
-        }
-    }
-
-    pub fn settings(self) -> Result<RepositorySettings> {
-        RepositorySettings::parse(&self.setting_file(REPOSITORY_FILE)?.unwrap_or_default())
-    }
-
-    pub fn dismissals(self) -> Result<Vec<Dismissal>> {
-        Ok(Dismissals::parse(&self.setting_bytes(DISMISSALS_FILE)?.unwrap_or_default())?.entries)
-    }
-
-    /// Like [`Self::read`], for a file whose being passed over would go unnoticed.
-    pub fn setting_file(self, path: &str) -> Result<Option<String>> {
-        Ok(self.setting_bytes(path)?.map(|bytes| document(&bytes)))
-    }
-
-    pub fn setting_bytes(self, path: &str) -> Result<Option<Vec<u8>>> {
-        match self.bytes(path)? {
-            None if self.exists(path) => Err(Error::new(
-                format!("{path} is a link or a folder, which is not followed"),
-                "Put the file itself there.",
-            )),
-            bytes => Ok(bytes),
-        }
+        names.filter(counts).collect()
     }
 }

@@ -1,16 +1,26 @@
 //! What a change is measured against, and by whom: settings, reviewers, rules and dismissals.
 
+mod dismissals;
 mod files;
+mod origin;
 mod reviewers;
 mod rules;
+mod settings;
 
+use std::collections::BTreeSet;
+
+pub use dismissals::record_own_dismissal;
 pub use files::PolicyFiles;
+pub use origin::Origin;
 pub use reviewers::{ActiveReviewer, BUG_REVIEWERS, available as available_reviewers};
 
 use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::settings::{Dismissal, FailOn, Options, RepositorySettings, Tier};
+use crate::settings::{
+    DISMISSALS_FILE, Dismissal, FailOn, Options, REPOSITORY_FILE, REVIEWERS_FOLDER,
+    RepositorySettings, Tier,
+};
 use crate::text::clip;
 use rules::Rule;
 
@@ -24,12 +34,12 @@ pub struct Policy {
     counting: Vec<String>,
     pub rules: Vec<Rule>,
     pub dismissals: Vec<Dismissal>,
-    /// The patterns for what no model sees.
-    pub ignored: Vec<String>,
     pub instructions: String,
     /// What the change claims to do.
     pub intent: String,
     pub fail_on: Option<FailOn>,
+    /// Files of the policy whose edits by the change were not used.
+    pub passed_over: Vec<String>,
 }
 
 impl Policy {
@@ -39,15 +49,32 @@ impl Policy {
         let named = options.reviewers.as_deref().or(settings.reviewers.as_deref());
         let instructions = [&settings.instructions, &options.instructions].into_iter().flatten();
         let available = reviewers::available(Some(files))?;
+        let counting = reviewers::counting(&available, options, named);
+        let reviewers = reviewers::choose(available, files, options, named, tier, change)?;
+        let (dismissals, has_other_dismissals) = files.dismissals()?;
+        let is_passed_over = |path: &&str| match *path {
+            DISMISSALS_FILE => has_other_dismissals,
+            REPOSITORY_FILE => files.is_edited(path),
+            _ => {
+                let is_document =
+                    reviewers.iter().flat_map(|it| &it.documents).any(|(own, _)| own == path);
+                (path.starts_with(REVIEWERS_FOLDER) || rules::is_rule_file(path) || is_document)
+                    && files.is_edited(path)
+                    && files.uncommitted(path).is_none()
+            }
+        };
+        let changed =
+            change.files.iter().flat_map(|file| file.delta.sides()).map(|side| &*side.path);
+        let passed_over = changed.filter(is_passed_over).collect::<BTreeSet<_>>();
         Ok(Self {
-            counting: reviewers::counting(&available, options, named),
-            reviewers: reviewers::choose(available, files, options, named, tier, change)?,
+            passed_over: passed_over.into_iter().map(str::to_owned).collect(),
+            counting,
+            reviewers,
             rules: rules::read(files, change)?,
-            dismissals: [files.dismissals()?, options.dismissals.clone()].concat(),
+            dismissals: [dismissals, options.dismissals.clone()].concat(),
             instructions: instructions.map(|text| text.trim()).collect::<Vec<_>>().join("\n"),
             intent: intent_of(options, change)?,
             fail_on: options.fail_on.or(settings.fail_on),
-            ignored: settings.ignore,
             tier,
         })
     }

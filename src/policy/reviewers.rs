@@ -1,14 +1,12 @@
 //! Which reviewers there are, and which of them a change gets.
 
-use globset::GlobSet;
-
 use super::files::PolicyFiles;
 use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::finding::Source;
 use crate::llm::Role;
 use crate::paths::extension;
-use crate::settings::{Options, REVIEWERS_FOLDER, Reviewer, Scope, Tier, glob_set};
+use crate::settings::{Options, Patterns, REVIEWERS_FOLDER, Reviewer, Scope, Tier};
 
 const BUILT_IN_REVIEWERS: [(&str, &str); 6] = [
     ("quality", include_str!("../../prompts/reviewers/quality.md")),
@@ -27,7 +25,7 @@ pub struct ActiveReviewer {
     pub role: Role,
     /// Paths and texts.
     pub documents: Vec<(String, String)>,
-    globs: GlobSet,
+    globs: Patterns,
 }
 
 impl ActiveReviewer {
@@ -67,8 +65,7 @@ pub fn available(files: Option<PolicyFiles>) -> Result<Vec<Reviewer>> {
                 "Rename the file. Use letters, digits and dashes, and not `coordinator`, `triage` or `built-in`.",
             ));
         }
-        let reviewer =
-            Reviewer::parse(&name, &path, &files.setting_file(&path)?.unwrap_or_default())?;
+        let reviewer = Reviewer::parse(&name, &path, &files.origin(&path).setting_text(&path)?)?;
         let reviewer = Reviewer { file: Some(path), ..reviewer };
         match all.iter_mut().find(|known| known.name == name) {
             Some(known) => {
@@ -141,7 +138,7 @@ pub(super) fn choose(
                 .iter()
                 .map(|path| document(files, change, origin, path))
                 .collect::<Result<_>>()?,
-            globs: glob_set(&reviewer.paths, origin)?,
+            globs: Patterns::new(&reviewer.paths, origin)?,
             definition: reviewer,
         };
         if change.diffs().any(|diff| active.sees(&diff.path)) {
@@ -169,7 +166,7 @@ fn document(
     if let Some(reason) = change.paths.withheld(path).or(is_local.then_some("git ignores it")) {
         return Err(refuse(reason, "Take it out of `include`."));
     }
-    match files.read(path)? {
+    match files.origin(path).read(path)? {
         None => Err(refuse("there is no such file", "Give its path from the repository's root.")),
         Some(text) if text.len() > LARGEST_DOCUMENT => {
             Err(refuse("it is over 200 kB", "Include a shorter document."))

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::files::PolicyFiles;
 use crate::change::Change;
-use crate::error::Result;
-use crate::paths::folders;
+use crate::error::{Error, Result};
+use crate::paths::{file_name, folders};
 use crate::text::{clip, digest};
 
 const RULE_FILES: [&str; 4] = ["REVIEW.md", "AGENTS.md", "CLAUDE.md", "coding-standards.md"];
@@ -25,12 +25,23 @@ impl Rule {
     }
 }
 
+pub(super) fn is_rule_file(path: &str) -> bool {
+    RULE_FILES.contains(&file_name(path))
+}
+
 /// The rule files in the folders of the changed files, outermost first.
 pub(super) fn read(files: PolicyFiles, change: &Change) -> Result<Vec<Rule>> {
     let mut rules: Vec<Rule> = Vec::new();
     for folder in change.diffs().flat_map(|diff| folders(&diff.path)).collect::<BTreeSet<_>>() {
         for path in RULE_FILES.map(|name| format!("{folder}{name}")) {
-            let whole = files.read(&path)?.filter(|_| change.paths.withheld(&path).is_none());
+            let whole = files.origin(&path).read(&path)?;
+            if whole.is_some() && change.paths.is_ignored_only_by_change(&path) {
+                return Err(Error::new(
+                    format!("the change ignores {path}, which holds rules for its own review"),
+                    "Land the `ignore` setting first, in a change of its own.",
+                ));
+            }
+            let whole = whole.filter(|_| change.paths.withheld(&path).is_none());
             let whole = whole.as_deref().unwrap_or_default().trim();
             let text = clip(&change.masker.mask(whole), LARGEST_RULE_FILE).into_owned();
             let is_copy = rules.iter().any(|rule| rule.folder == folder && rule.text == text);

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
-use crate::change::{Change, PathRules};
+use crate::change::Change;
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::git::{Range, Repo};
@@ -30,11 +30,13 @@ impl Input {
         if let Some(target) = &options.target {
             range.target = repo.resolve(target)?.tree;
         }
-        let settings = PolicyFiles::trusted(&repo, &range, options.policy_source).settings()?;
+        let files = PolicyFiles::trusted(&repo, &range, options.policy_source);
+        let settings = files.settings()?;
+        let paths = files.path_rules(&settings)?;
         let command = options.models.command.as_deref().unwrap_or_default();
         let mut keys = llm::keys(&options.environment);
         keys.extend(llm::keys_in_command(command, &options.environment));
-        let change = Arc::new(Change::read(repo, range, PathRules::of(&settings)?, &keys)?);
+        let change = Arc::new(Change::read(repo, range, paths, &keys)?);
         let policy = Policy::read(&options, settings, &change)?;
         let models = match (!options.offline).then(|| Models::new(&options, change.masker.clone()))
         {

@@ -58,7 +58,11 @@ pub async fn review_from(
     blocking(&input, move |input| {
         let snapshot = work.done.as_ref().map(|(results, _)| results.to_keep(input));
         work.notes.extend(snapshot.as_ref().and_then(|it| incremental::keep(&input.change, it)));
-        (report::build(input, alarms, work, began, controls.cancel.is_cancelled()), snapshot)
+        let report = report::build(input, alarms, work, began, controls.cancel.is_cancelled());
+        if !input.options.dry_run {
+            incremental::keep_report(&input.change, &report);
+        }
+        (report, snapshot)
     })
     .await
 }

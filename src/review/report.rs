@@ -12,13 +12,14 @@ use super::stages::checks::Alarms;
 use crate::change::{Body, Change, ChangedFile};
 use crate::checks::Check;
 use crate::error::Error;
-use crate::finding::{Dropped, Finding, Severity, Status};
+use crate::finding::{Dropped, DroppedBy, Finding, Severity, Status};
 use crate::git::hex;
 use crate::llm::{Models, Role};
 use crate::report::{
     ChangeSummary, Config, Estimate, FileReport, FileStatus, LeftOut, LeftOutKind, Report,
     ReviewerReport, TriageReport, Usage, Verdict,
 };
+use crate::settings::Dismissal;
 use crate::text::counted;
 
 /// What the models contributed.
@@ -119,7 +120,15 @@ fn lists(input: &Input, mut alarms: Vec<(Check, Finding)>, results: Option<&Resu
         })
         .and_then(|results| results.snapshot.summary.clone());
     let findings = &mut lists.findings;
-    findings.splice(..0, alarms.into_iter().map(|(_, alarm)| alarm));
+    for (_, alarm) in alarms.into_iter().rev() {
+        match dismissal::covering(&input.change, &policy.dismissals, &alarm) {
+            None => findings.insert(0, alarm),
+            Some(Dismissal { reason, .. }) => {
+                let (dropped_by, reason) = (DroppedBy::Dismissal, reason.clone());
+                lists.dropped.push(Dropped { finding: alarm, dropped_by, reason })
+            }
+        }
+    }
     findings.sort_by(|a, b| (b.severity, &a.file, a.line).cmp(&(a.severity, &b.file, b.line)));
     id::make_unique(findings.iter_mut().map(|it| (it.status == Status::New, it)));
     lists
@@ -218,6 +227,9 @@ fn problems(change: &Change, of_checks: Option<Error>, results: Option<&Results>
 
 fn notes(Input { options, policy, models, .. }: &Input) -> impl Iterator<Item = String> {
     let cut = policy.rules.iter().filter(|rule| rule.is_cut && !options.offline);
+    let edited = policy.passed_over.iter().map(|path| {
+        format!("The change edits {path}. A change has no say in its own review, so that counts once it has landed.")
+    });
     let of_models = models.as_ref().and_then(|models| match models.main() {
         None => Some("No provider is set, so the cost is unknown.".into()),
         Some(main) => {
@@ -225,6 +237,7 @@ fn notes(Input { options, policy, models, .. }: &Input) -> impl Iterator<Item = 
         }
     });
     cut.map(|rule| format!("Only the first 12 kB of {} were used as rules.", rule.path))
+        .chain(edited)
         .chain(of_models)
         .chain(models.as_ref().and_then(|models| models.log_gap()))
 }

@@ -5,6 +5,7 @@ mod dismissal;
 mod environment;
 mod file;
 mod models;
+mod patterns;
 mod repository;
 mod reviewer;
 
@@ -18,7 +19,8 @@ pub use dismissal::Dismissal;
 pub(crate) use dismissal::{DISMISSALS_FILE, Dismissals};
 pub use environment::Environment;
 pub use models::{ModelFacts, ModelSettings, ThinkingLevel};
-pub(crate) use repository::{REPOSITORY_FILE, RepositorySettings, glob_set};
+pub(crate) use patterns::Patterns;
+pub(crate) use repository::{REPOSITORY_FILE, RepositorySettings};
 pub(crate) use reviewer::REVIEWERS_FOLDER;
 pub use reviewer::{Reviewer, Scope};
 

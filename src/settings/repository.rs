@@ -1,12 +1,10 @@
 //! What to review. This is the repository's to say, so it can pick no endpoint, key or program.
 
-use globset::{GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
 use super::FailOn;
 use super::file::parse_toml;
-use crate::error::{Error, Result};
-use crate::paths::glob;
+use crate::error::Result;
 
 pub const REPOSITORY_FILE: &str = ".swarm-review/config.toml";
 
@@ -23,6 +21,25 @@ pub struct RepositorySettings {
 }
 
 impl RepositorySettings {
+    /// These settings, with the edits made that lead from `before` to `after`.
+    pub fn with_edits(self, before: Self, after: Self) -> Self {
+        fn value<T: PartialEq>(own: T, before: T, after: T) -> T {
+            if before == after { own } else { after }
+        }
+        let list = |mut own: Vec<String>, before: Vec<String>, after: Vec<String>| {
+            own.retain(|entry| after.contains(entry) || !before.contains(entry));
+            own.extend(after.into_iter().filter(|entry| !before.contains(entry)));
+            own
+        };
+        Self {
+            reviewers: value(self.reviewers, before.reviewers, after.reviewers),
+            ignore: list(self.ignore, before.ignore, after.ignore),
+            sensitive: list(self.sensitive, before.sensitive, after.sensitive),
+            instructions: value(self.instructions, before.instructions, after.instructions),
+            fail_on: value(self.fail_on, before.fail_on, after.fail_on),
+        }
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         parse_toml(REPOSITORY_FILE, text, |key| {
             let picks_a_model = ["provider", "model", "url", "command", "key", "roles", "fallback"];
@@ -31,23 +48,4 @@ impl RepositorySettings {
             )
         })
     }
-}
-
-/// Patterns as in `.gitignore`: one without a slash matches at any depth, and a folder covers all it holds.
-pub fn glob_set(patterns: &[String], origin: &str) -> Result<GlobSet> {
-    let invalid = |why: String| {
-        Error::new(format!("{origin}: {why}"), "Write patterns such as `docs/` or `src/**/*.sql`.")
-    };
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        if pattern.starts_with('!') {
-            return Err(invalid(format!("`{pattern}` is negated, which is not supported")));
-        }
-        let pattern = pattern.trim().trim_end_matches('/');
-        for ending in ["/**", ""] {
-            let glob = glob(pattern, ending);
-            set.add(glob.map_err(|why| invalid(format!("`{pattern}`: {}", why.kind())))?);
-        }
-    }
-    set.build().map_err(|why| invalid(why.to_string()))
 }

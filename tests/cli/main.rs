@@ -18,6 +18,7 @@ mod mcp;
 mod noise;
 mod output_files;
 mod patches;
+mod policy;
 mod providers;
 mod real_server;
 mod replies;

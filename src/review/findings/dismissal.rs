@@ -16,6 +16,9 @@ pub fn covering<'a>(
         {
             return true;
         }
+        if finding.is_built_in() {
+            return false;
+        }
         // Another review may quote a line more or less. A copy of the code elsewhere in the file is not covered.
         let places = occurrences(change, &dismissal.file, &dismissal.category, &dismissal.code);
         let mut own = places.iter().filter(|(id, _, _)| *id == dismissal.id);

@@ -38,7 +38,7 @@ impl Fingerprints {
     }
 }
 
-pub(super) fn key_of(Input { options, change, policy, .. }: &Input, models: &Models) -> Key {
+pub(super) fn key_of(Input { options, change, .. }: &Input, models: &Models) -> Key {
     let model_of = |role| models.profile(&role).identity.as_str();
     // What a caller's own reviewer finds is about that caller's intent, and belongs in no other review.
     let intent = options.intent.as_deref().unwrap_or_default();
@@ -56,7 +56,9 @@ pub(super) fn key_of(Input { options, change, policy, .. }: &Input, models: &Mod
             &format!("{:?}", options.models.fallbacks),
         ]),
         branch: digest(&change.range.branch),
-        ignored: digest(&policy.ignored),
+        ignored: digest(
+            change.paths.ignored.written().iter().chain(change.paths.ignored_by_change.written()),
+        ),
         base: hex(change.range.base.tree).unwrap_or_default(),
         head: hex(change.range.head.tree).unwrap_or_default(),
     }

@@ -8,4 +8,4 @@ mod storage;
 pub use carry_over::{carry_over, note_edited_callers};
 pub use fingerprint::{Fingerprints, context_of, dismissals_of};
 pub use snapshot::{Covered, Snapshot};
-pub use storage::{earlier_text, keep, recent_findings, save};
+pub use storage::{earlier_text, keep, keep_report, recent_findings, save};

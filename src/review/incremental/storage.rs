@@ -3,12 +3,15 @@
 use std::io;
 
 use git2::Oid;
+use serde::de::DeserializeOwned;
 
 use super::snapshot::{Key, Snapshot};
 use crate::change::Change;
-use crate::finding::Finding;
+use crate::finding::{DroppedBy, Finding};
 use crate::git::Repo;
+use crate::report::Report;
 use crate::store::Store;
+use crate::text::digest;
 
 const FORMAT: &str = "v2";
 
@@ -28,15 +31,30 @@ pub(super) fn nearest(
         .or_else(|| find(format!("{FORMAT}-{settings}-"), &on_branch))
 }
 
-/// The open findings of the stored reviews, newest first.
+/// The findings of the last reports and of the stored reviews, newest first.
 pub fn recent_findings(repo: &Repo) -> impl Iterator<Item = Finding> {
     let store = Store::of(repo);
-    let names = store.entries().map(|(name, _)| name).filter(|name| name.ends_with(".review"));
-    let findings = names.filter_map(move |name| load(&store, &name)).flat_map(|it| it.findings);
-    findings.filter(|tracked| tracked.is_open()).map(|tracked| tracked.finding)
+    store.entries().flat_map(move |(name, _)| match name.rsplit('.').next() {
+        Some("report") => {
+            let Report { findings, dropped, .. } = load(&store, &name).unwrap_or_default();
+            let dismissed = dropped.into_iter().filter(|it| it.dropped_by == DroppedBy::Dismissal);
+            findings.into_iter().chain(dismissed.map(|it| it.finding)).collect()
+        }
+        Some("review") => {
+            let snapshot: Snapshot = load(&store, &name).unwrap_or_default();
+            snapshot.open_findings().map(|tracked| tracked.finding.clone()).collect()
+        }
+        _ => Vec::new(),
+    })
 }
 
-fn load(store: &Store, name: &str) -> Option<Snapshot> {
+/// Keeps it as the branch's last report. Without that only `dismiss` suffers, which says what to do.
+pub fn keep_report(change: &Change, report: &Report) {
+    let name = format!("{FORMAT}-{}.report", digest(&change.range.branch));
+    let _ = serde_json::to_string(report).map(|json| Store::of(&change.repo).write(&name, &json));
+}
+
+fn load<T: DeserializeOwned>(store: &Store, name: &str) -> Option<T> {
     serde_json::from_str(&store.read(name)?).ok()
 }
 

@@ -1,0 +1,57 @@
+//! The dismissals in force. Of those that the reviewed commits add, only the ones made in this clone are.
+
+use std::path::PathBuf;
+
+use super::files::PolicyFiles;
+use super::origin::Origin;
+use crate::error::{Error, Result};
+use crate::files::append;
+use crate::git::Repo;
+use crate::settings::{DISMISSALS_FILE, Dismissal, Dismissals};
+use crate::text::digest;
+
+impl PolicyFiles<'_> {
+    /// Those that count, and whether the change adds any that do not.
+    pub(super) fn dismissals(self) -> Result<(Vec<Dismissal>, bool)> {
+        if !self.is_edited(DISMISSALS_FILE) {
+            return Ok((parse(self.origin(DISMISSALS_FILE))?, false));
+        }
+        let [base, head] = self.sides().map(|side| parse(side).unwrap_or_default());
+        let mut counting = match self.is_local() {
+            // The change may be the one that mends the file.
+            true => parse(self.target()).unwrap_or_default(),
+            false => parse(self.target())?,
+        };
+        let own = std::fs::read_to_string(record_of_own(self.repo)).unwrap_or_default();
+        counting
+            .extend(head.iter().filter(|it| self.is_local() && own.contains(&mark(it))).cloned());
+        counting.retain(|it| head.contains(it) || !base.contains(it));
+        let has_others = head.iter().any(|it| !counting.contains(it) && !base.contains(it));
+        if let Some([before, after]) = self.uncommitted(DISMISSALS_FILE) {
+            let (before, after) = (parse(before).unwrap_or_default(), parse(after)?);
+            counting.retain(|it| after.contains(it) || !before.contains(it));
+            counting.extend(after.into_iter().filter(|it| !before.contains(it)));
+        }
+        Ok((counting, has_others))
+    }
+}
+
+/// Lets the dismissal count in this clone after it has been committed too.
+pub fn record_own_dismissal(repo: &Repo, dismissal: &Dismissal) -> Result<()> {
+    let path = record_of_own(repo);
+    append(&path, format!("{}\n", mark(dismissal)).as_bytes())
+        .map_err(|why| Error::file("write", &path, why))
+}
+
+fn record_of_own(repo: &Repo) -> PathBuf {
+    repo.data_dir().join("dismissed-here")
+}
+
+/// All that decides what it covers.
+fn mark(Dismissal { id, file, category, severity, code, .. }: &Dismissal) -> String {
+    digest([id, file, category, severity.name(), code])
+}
+
+fn parse(origin: Origin) -> Result<Vec<Dismissal>> {
+    Ok(Dismissals::parse(&origin.setting_bytes(DISMISSALS_FILE)?)?.entries)
+}
