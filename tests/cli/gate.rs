@@ -352,6 +352,8 @@ fn the_work_has_no_say_in_its_review_and_the_target_has() {
     repo.git(&["commit", "-qm", "After the task began"]);
     repo.git(&["checkout", "-q", "task"]);
     repo.commit("Go easy", &[(".swarm-review/config.toml", "ignore = ['greet.py']\n")]);
+    stands(repo.run_with(&model, &gate("review", &["--goal", GOAL])), 3, "incomplete", 3);
+    repo.commit("Go easy", &[(".swarm-review/config.toml", "reviewers = ['docs']\n")]);
     let mut command = repo.command_with(&model, &gate("review", &["--goal", GOAL]));
     command.envs([
         ("SWARM_REVIEW_REVIEWERS", "docs"),

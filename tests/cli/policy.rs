@@ -36,7 +36,8 @@ fn what_the_commits_loosen_does_not_count_until_it_has_landed() {
         }
         // The same words are the user's own while they are uncommitted.
         repo.git(&["reset", "-q", "HEAD~1"]);
-        assert_eq!(repo.review(&model, BRANCH).exits(0).json()["notes"], json!([]));
+        let afresh = repo.review(&model, &["main...HEAD", "--no-cache"]);
+        assert_eq!(afresh.exits(0).json()["notes"], json!([]));
     }
 }
 

@@ -12,6 +12,10 @@ fn reviews_again(github: &GitHub, model: &Provider, variables: &[(&str, &str)]) 
 #[test]
 fn state_counts_only_as_our_own_account_left_it() {
     let (github, model) = (pull_request("fine = 1", ""), quiet_model());
+    for _ in 0..2 {
+        assert!(reviews_again(&github, &model, &[(KEY.0, "")]));
+        has(&github.summary(), &["SWARM_REVIEW_STATE_KEY"]);
+    }
     assert!(reviews_again(&github, &model, &[]));
     let ours = github.site().comments[0].clone();
     let edited = |editor: &str, comment| Comment { editor: Some(editor.into()), ..comment };
@@ -31,7 +35,7 @@ fn state_counts_only_as_our_own_account_left_it() {
 #[test]
 fn state_that_is_not_signed_with_the_jobs_key_is_not_used() {
     let (github, model) = (pull_request("fine = 1", ""), quiet_model());
-    // What anyone could make, and have another workflow write by an edit.
+    // With no key, anyone could make the state, and have another workflow write it by an edit.
     assert!(reviews_again(&github, &model, &[]));
     assert!(reviews_again(&github, &model, &[KEY]));
     has(&github.summary(), &["state was not used"]);

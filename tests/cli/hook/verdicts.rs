@@ -139,7 +139,7 @@ fn several_refs_give_one_document_that_reads_as_one_report() {
 fn a_later_ref_that_cannot_be_reviewed_makes_the_document_incomplete() {
     let repo = with_two_refs("json");
     repo.git(&["checkout", "-q", "topic"]);
-    repo.commit("Break the settings", &[(".swarm-review/dismissals.toml", "version = 2\n")]);
+    repo.commit("Break the settings", &[(".swarm-review/config.toml", "ignore = [\n")]);
     let json = document_of_blocked_push(&repo);
     assert_eq!((&json["verdict"], &json["complete"]), (&json!("incomplete"), &json!(false)));
     assert!(json["problems"][0].as_str().unwrap().starts_with("refs/heads/topic: "));

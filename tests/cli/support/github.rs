@@ -194,6 +194,7 @@ impl GitHub {
         step.env("GITHUB_REPOSITORY", "o/r")
             .env("GITHUB_API_URL", format!("{}/api/v3", self.url()))
             .env("GITHUB_TOKEN", TOKEN)
+            .env("SWARM_REVIEW_API_KEY", "the key that signs the state")
             .env("GITHUB_RUN_ID", "42")
             .env("GITHUB_EVENT_PATH", runner.home().join("event.json"))
             .env("GITHUB_OUTPUT", runner.home().join("outputs"))
