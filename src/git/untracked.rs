@@ -39,6 +39,8 @@ impl UntrackedFiles {
             let others = ["ls-files", "-z", "--others", "--exclude-standard"];
             let names = bytes_of(git().args(others).args(more))?;
             let names = names.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+            // Our own files steer the review, and are no work to be reviewed until they are added.
+            let names = names.filter(|name| !name.starts_with(b".swarm-review/"));
             Ok(names.map(|name| (path_text(name), name.to_vec())).collect())
         };
         let tops = list(&["--directory", "--no-empty-directory"])?;

@@ -5,6 +5,7 @@ use super::origin::Origin;
 use crate::change::PathRules;
 use crate::error::Result;
 use crate::settings::{Patterns, REPOSITORY_FILE, RepositorySettings};
+use crate::text::document;
 
 impl PolicyFiles<'_> {
     pub fn settings(self) -> Result<RepositorySettings> {
@@ -47,5 +48,7 @@ impl PolicyFiles<'_> {
 }
 
 fn parse(origin: Origin) -> Result<RepositorySettings> {
-    RepositorySettings::parse(&origin.setting_text(REPOSITORY_FILE)?)
+    // A wrong guess at the encoding would give a pattern that matches nothing. This way it is refused.
+    let text = encoding_rs::UTF_8.decode(&origin.setting_bytes(REPOSITORY_FILE)?).0.into_owned();
+    RepositorySettings::parse(&document(text.as_bytes()))
 }

@@ -59,7 +59,7 @@ pub async fn review_from(
         let snapshot = work.done.as_ref().map(|(results, _)| results.to_keep(input));
         work.notes.extend(snapshot.as_ref().and_then(|it| incremental::keep(&input.change, it)));
         let report = report::build(input, alarms, work, began, controls.cancel.is_cancelled());
-        if !input.options.dry_run {
+        if snapshot.is_some() || !input.options.dry_run && !report.findings.is_empty() {
             incremental::keep_report(&input.change, &report);
         }
         (report, snapshot)

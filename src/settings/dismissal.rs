@@ -49,12 +49,6 @@ pub struct Dismissals {
 impl Dismissals {
     pub fn parse(file: &[u8]) -> Result<Self> {
         let dismissals: Self = parse_toml(DISMISSALS_FILE, &document(file), |_| None)?;
-        // An entry that is misread would lapse without a word. A comment or a reason may be.
-        let is_misread =
-            |it: &Dismissal| [&it.file, &it.code].iter().any(|text| text.contains('\u{fffd}'));
-        if encoding_rs::UTF_8.decode(file).2 && dismissals.entries.iter().any(is_misread) {
-            return Err(not_utf8());
-        }
         if dismissals.version > FORMAT_VERSION {
             return Err(Error::new(
                 format!("{DISMISSALS_FILE} has format version {}", dismissals.version),

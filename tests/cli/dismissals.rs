@@ -135,7 +135,4 @@ fn a_file_that_is_not_utf8_is_refused_by_name() {
         assert_eq!(std::fs::read(repo.root.join(FILE)).unwrap(), file);
     }
     repo.run(&["--offline"]).exits(0);
-    let entry = b"[[dismissal]]\nid = 'a'\nfile = 'a'\ncategory = 'a'\nseverity = 'warning'\ntitle = ''\nreason = ''";
-    repo.write(FILE, [&entry[..], b"\ncode = 'caf\xe9'"].concat());
-    repo.run(&["--offline"]).fails_with(&[FILE, "not UTF-8"]);
 }

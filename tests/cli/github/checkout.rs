@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn the_head_is_reviewed_under_the_bases_rules_and_not_the_merge() {
     let (github, model) = (pull_request("", CRITICAL), marking_model());
-    github.push(&[(".swarm-review/config.toml", "ignore = [\"a.py\"]\nfail-on = \"never\"\n")]);
+    github.push(&[(".swarm-review/config.toml", "reviewers = [\"docs\"]\nfail-on = \"never\"\n")]);
     {
         let origin = &github.site().origin;
         origin.git(&["checkout", "-q", "main"]);
