@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::host::Host;
 use crate::error::{Error, Result};
-use crate::http::{client_builder, root_cause};
+use crate::http::{client_builder, proxy_for, root_cause};
 use crate::secrets::Masker;
 use crate::text::clip;
 
@@ -66,7 +66,7 @@ struct Page {
 
 impl Api {
     pub fn new(host: Host) -> Result<Self> {
-        let client = client_builder().timeout(TIMEOUT).build().map_err(|why| {
+        let client = client_builder(&host.api_url).timeout(TIMEOUT).build().map_err(|why| {
             Error::new(
                 format!("cannot set up a connection to GitHub: {why}"),
                 "Check the system's certificates and proxy settings.",
@@ -189,7 +189,9 @@ impl Api {
             request = request.json(body);
         }
         let unanswered = |why: reqwest::Error| {
-            ApiError::Unanswered(format!("GitHub gave no answer ({})", root_cause(&why)))
+            let proxy = proxy_for(url).map(|proxy| format!(" through the proxy {proxy}"));
+            let (route, why) = (proxy.unwrap_or_default(), root_cause(&why));
+            ApiError::Unanswered(format!("GitHub gave no answer{route} ({why})"))
         };
         let response = request.send().await.map_err(unanswered)?;
         let (status, headers) = (response.status(), response.headers().clone());

@@ -12,10 +12,13 @@ use super::explain::explain;
 use super::fault::{Fault, FaultKind};
 use super::http::ReplyReader;
 use super::parameters::Parameters;
+use super::patience::Patience;
+use super::repair::repair;
 use super::reply::{Reply, Stop};
 use super::session_log::SessionLog;
 use super::target::{Backend, Target};
 use super::tokens::{estimate_tokens, most_tokens, was_truncated};
+use super::traffic::Visit;
 use super::wire::ModelRequest;
 use crate::secrets::Masker;
 use crate::settings::ThinkingLevel;
@@ -23,7 +26,6 @@ use crate::settings::ThinkingLevel;
 /// What all the attempts of a run share.
 pub(super) struct Attempts {
     pub thinking: ThinkingLevel,
-    pub stall: Duration,
     pub budget: Budget,
     pub log: SessionLog,
     pub masker: Arc<Masker>,
@@ -35,53 +37,58 @@ impl Attempts {
         &self,
         target: &Target,
         call: &Call<'_>,
-        start_by: Instant,
+        patience: Patience,
     ) -> Result<String, Failure> {
         let end = |fault: Fault| explain(&fault, target, &self.masker);
+        let timed_out = |_| end(FaultKind::TimedOut.into());
         let most_tokens = most_tokens(call.prompt);
-        let (mut parameters, mut retries, mut has_raised_cap) = (Parameters::all(), 0, false);
+        let (mut parameters, mut retries, mut cut_at) = (Parameters::default(), 0, 0);
         loop {
-            wait_out_rate_limit(target, start_by).await.map_err(end)?;
-            parameters = parameters.shared_with(target.state.lock().parameters);
+            wait_out_rate_limit(target, patience.retry_by()).await.map_err(end)?;
+            let visit =
+                timeout_at(patience.end_by, target.traffic.enter()).await.map_err(timed_out)?;
+            parameters.narrow_to(&target.state.lock().parameters);
             let size = target.state.lock().room.size_for(most_tokens).map_err(end)?;
+            // The server has no more room to give.
+            if size.cap <= cut_at {
+                return Err(end(FaultKind::OutputCap.into()));
+            }
             let request = ModelRequest {
                 thinking_switch: target.provider.thinking,
                 model: &target.profile.model,
                 prompt: call.prompt,
                 level: self.thinking,
                 size,
-                parameters,
+                parameters: &parameters,
             };
             let tokens = estimate_tokens(call.prompt.bytes());
             let reserved = self.budget.reserve(call.role, &target.profile, tokens);
-            let mut reservation = timeout_at(call.deadline, reserved)
-                .await
-                .map_err(|_| end(FaultKind::TimedOut.into()))?
-                .map_err(Failure::Fatal)?;
-            let attempt = self.attempt(target, call, &request, start_by, &mut reservation);
+            let reserved = timeout_at(patience.end_by, reserved).await.map_err(timed_out)?;
+            let mut reservation = reserved.map_err(Failure::Fatal)?;
+            let attempt = self.attempt(target, call, &request, patience, &visit, &mut reservation);
             let Err(fault) = attempt.await else {
                 return Ok(reservation.reply.text.clone());
             };
-            let written = reservation.usage().output_tokens;
-            drop(reservation);
 
-            // The server has no more room to give.
-            if matches!(fault.kind, FaultKind::BadRequest(_)) && has_raised_cap {
-                target.state.lock().room.take_back_raise();
-                return Err(end(FaultKind::OutputCap.into()));
-            }
-            if let Some(better) = repair(target, &request, &fault, written) {
-                has_raised_cap |= fault.kind == FaultKind::OutputCap;
-                parameters = better.parameters;
+            if fault.kind == FaultKind::Crowded && visit.had_company() {
+                target.traffic.go_one_at_a_time();
                 continue;
             }
+            if let Some(better) = repair(target, &request, &fault, &reservation.reply) {
+                if fault.kind == FaultKind::OutputCap {
+                    cut_at = size.cap;
+                }
+                parameters = better;
+                continue;
+            }
+            drop((visit, reservation));
             let resume = backoff(&fault, retries).and_then(|wait| {
                 let resume = Instant::now().checked_add(wait)?;
                 if fault.kind == FaultKind::RateLimit {
                     let mut state = target.state.lock();
                     state.paused_until = state.paused_until.max(resume);
                 }
-                (resume < start_by).then_some((wait, resume))
+                (resume < patience.retry_by()).then_some((wait, resume))
             });
             let (wait, resume) = resume.ok_or_else(|| end(fault))?;
             retries += 1;
@@ -96,7 +103,8 @@ impl Attempts {
         target: &Target,
         call: &Call<'_>,
         request: &ModelRequest<'_>,
-        start_by: Instant,
+        patience: Patience,
+        visit: &Visit<'_>,
         reservation: &mut Reservation<'_>,
     ) -> Result<(), Fault> {
         let (prompt, reply) = (call.prompt, &mut reservation.reply);
@@ -106,7 +114,7 @@ impl Attempts {
         let on_answering = || {
             // Only now is it certain that what was left out was the trouble.
             let mut state = target.state.lock();
-            state.parameters = state.parameters.shared_with(request.parameters);
+            state.parameters.narrow_to(request.parameters);
             state.down = false;
             drop(state);
             (call.notify)(Notice::Answering);
@@ -115,7 +123,8 @@ impl Attempts {
             match &target.backend {
                 Backend::Command(program) => program.run(call.role, prompt, reply).await,
                 Backend::Http(endpoint) => {
-                    let (wire, stall) = (endpoint.wire(), self.stall);
+                    let (wire, stall) = (endpoint.wire(), patience.stall);
+                    let start_by = patience.start_by(visit.ahead);
                     let reader =
                         ReplyReader { wire, reply, start_by, stall, on_answering: &on_answering };
                     endpoint.send(call.role, request, reader).await
@@ -123,7 +132,7 @@ impl Attempts {
                 Backend::Missing(_) => Err(FaultKind::NoProgram.into()),
             }
         };
-        let outcome = timeout_at(call.deadline, exchange)
+        let outcome = timeout_at(patience.end_by, exchange)
             .await
             .unwrap_or_else(|_| Err(FaultKind::TimedOut.into()))
             .and_then(|()| match reply.counts.prompt {
@@ -139,7 +148,7 @@ impl Attempts {
                     Err(FaultKind::Overflow.saying("the reply filled the context"))
                 }
                 // llama.cpp's Responses calls such a reply complete.
-                _ if request.size.cap.is_some() && reply.counts.output == request.size.cap => {
+                _ if reply.counts.output == Some(request.size.cap) => {
                     Err(FaultKind::OutputCap.into())
                 }
                 _ => reply.check_whole(),
@@ -155,8 +164,8 @@ impl Attempts {
 }
 
 fn overruns(target: &Target, request: &ModelRequest, read: u64, reply: &Reply) -> bool {
-    let is_local = matches!(&target.backend, Backend::Http(endpoint) if endpoint.is_local);
-    let context = request.size.window.or(target.state.lock().room.context).filter(|_| is_local);
+    let context =
+        request.size.window.or(target.state.lock().room.context).filter(|_| target.is_local());
     context.is_some_and(|context| read.saturating_add(reply.counts.output.unwrap_or(0)) > context)
 }
 
@@ -165,7 +174,7 @@ fn backoff(fault: &Fault, retries: u32) -> Option<Duration> {
     let (most_retries, first_wait_ms) = match fault.kind {
         FaultKind::RateLimit => (5, 1000),
         FaultKind::Passing => (4, 500),
-        FaultKind::Unreachable => (2, 250),
+        FaultKind::Unreachable | FaultKind::Proxy => (2, 250),
         FaultKind::Empty | FaultKind::ProgramFailed => (1, 250),
         _ => return None,
     };
@@ -190,34 +199,5 @@ async fn wait_out_rate_limit(target: &Target, start_by: Instant) -> Result<(), F
             return Err(FaultKind::RateLimit.saying(format!("it asks for a wait of {seconds} s")));
         }
         sleep_until(paused_until).await;
-    }
-}
-
-/// A changed request that avoids the fault, if there is one.
-fn repair<'a>(
-    target: &Target,
-    request: &ModelRequest<'a>,
-    fault: &Fault,
-    written: u64,
-) -> Option<ModelRequest<'a>> {
-    let Backend::Http(endpoint) = &target.backend else {
-        return None;
-    };
-    let sent = std::cell::LazyCell::new(|| endpoint.wire().body(request));
-    let differs = |other: &ModelRequest| endpoint.wire().body(other) != *sent;
-    match &fault.kind {
-        FaultKind::BadRequest(complaint) => {
-            let with = |parameters| ModelRequest { parameters, ..*request };
-            let fewer = request.parameters.after(complaint, |p| differs(&with(p)));
-            fewer.map(with)
-        }
-        FaultKind::OutputCap => {
-            let room = &mut target.state.lock().room;
-            room.raise_cap();
-            let size = room.size_for(most_tokens(request.prompt)).ok()?;
-            let is_larger = size.cap > request.size.cap.or(Some(written));
-            Some(ModelRequest { size, ..*request }).filter(|it| is_larger && differs(it))
-        }
-        _ => None,
     }
 }

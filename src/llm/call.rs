@@ -87,7 +87,7 @@ impl Prompt {
 pub struct Call<'a> {
     pub role: &'a Role,
     pub prompt: &'a Prompt,
-    /// Retries and fallbacks end here too.
+    /// Retries and fallbacks end here too. A local server is held to it only if the user set it.
     pub deadline: Instant,
     pub notify: &'a (dyn Fn(Notice) + Sync),
 }

@@ -14,6 +14,10 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
     let set_key = format!("Set {variables} to a key that may use this model.");
     let (what, next_step) = match &fault.kind {
         BadKey => ("did not accept the key", set_key.as_str()),
+        NoWorkspace => (
+            "needs to know the key's workspace",
+            "Set ANTHROPIC_WORKSPACE_ID to its id, or use a key that was made inside one workspace.",
+        ),
         NoCredit => (
             "has no credit or quota left for this key",
             "Add credit or raise the limit at the provider, or choose another with --provider.",
@@ -43,11 +47,23 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
             "could not be reached",
             "Check that the server is up, and check --base-url, the network and any proxy.",
         ),
+        Proxy => (
+            "was not reached, because the proxy failed",
+            "Check the proxy in https_proxy, http_proxy or all_proxy, or list the model's host in no_proxy.",
+        ),
         Empty => ("gave an empty reply", "Try again, or choose another model."),
         ProgramFailed => {
             ("failed", "Run the command by hand, with a question on stdin, to see why.")
         }
-        Overflow => (
+        OverMinuteLimit => (
+            "allows this key fewer tokens a minute than the request needs",
+            "Raise the limit at the provider, or choose another with --provider.",
+        ),
+        NoMemory => (
+            "does not fit in the server's memory with the context that the request needs",
+            "Free some memory, or choose a smaller model.",
+        ),
+        Overflow | Crowded => (
             "has too small a context for the request",
             "Choose a model with a larger context, or raise the server's, or `context` under [models] in your config.toml.",
         ),
@@ -62,7 +78,7 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
         Refused => ("refused to answer", "Choose another model for this change."),
         BadRequest(_) => (
             "rejected the request",
-            "Check --provider and --model. --session-log records each attempt.",
+            "Check --provider, --model and any `body` under [providers]. --session-log records each attempt.",
         ),
         TimedOut => ("timed out", "Raise --timeout, lower --thinking-level, or try again later."),
     };
@@ -78,10 +94,10 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
     };
     let error = Error::new(cause, next_step);
     match fault.kind {
-        BadKey | NoCredit | UnknownModel | Redirected | Certificate | NoProgram => {
+        BadKey | NoWorkspace | NoCredit | UnknownModel | Redirected | Certificate | NoProgram => {
             Failure::Fatal(error)
         }
-        Overflow => Failure::Overflow(error),
+        Overflow | Crowded | OverMinuteLimit | NoMemory => Failure::Overflow(error),
         OutputCap | Endless => Failure::OutputCap(error),
         Refused => Failure::Refused(error),
         _ => Failure::Failed(error),

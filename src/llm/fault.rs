@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::parameters::{SYSTEM_ROLE, mentions};
+
 #[derive(Debug, Clone)]
 pub(super) struct Fault {
     pub kind: FaultKind,
@@ -16,6 +18,7 @@ pub(super) struct Fault {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum FaultKind {
     BadKey,
+    NoWorkspace,
     NoCredit,
     UnknownModel,
     Redirected,
@@ -25,9 +28,17 @@ pub(super) enum FaultKind {
     /// An overload, a server error, or a stream that broke off.
     Passing,
     Unreachable,
+    /// A proxy could not be reached, or did not pass the request on.
+    Proxy,
     Empty,
     ProgramFailed,
     Overflow,
+    /// The context is full, perhaps because it is shared with other requests.
+    Crowded,
+    /// More than a whole minute's allowance of tokens, so waiting cannot help.
+    OverMinuteLimit,
+    /// The machine cannot hold the model with the context that was asked for.
+    NoMemory,
     OutputCap,
     Endless,
     Refused,
@@ -48,6 +59,7 @@ const NO_CREDIT: &[&str] = &[
 const RATE_LIMIT: &[&str] = &["rate_limit", "resource_exhausted", "slow_down"];
 const OVERFLOW: &[&str] = &[
     "context_length_exceeded",
+    "context limit",
     "context size",
     "context window",
     "context length",
@@ -60,7 +72,10 @@ const OVERFLOW: &[&str] = &[
     "range of input length",
     "reduce the length",
     "request_too_large",
+    "tokens + `max_new_tokens`",
 ];
+const CROWDED: &[&str] = &["context size has been exceeded", "failed to find a memory slot"];
+const NO_MEMORY: &[&str] = &["requires more system memory", "memory layout cannot be allocated"];
 const REFUSED: &[&str] = &[
     "content_filter",
     "content_policy",
@@ -87,24 +102,31 @@ impl FaultKind {
 
     fn of(status: u16, body: &str) -> Self {
         let body = body.to_lowercase();
-        let says = |words: &[&str]| words.iter().any(|word| body.contains(word));
+        let says = |words: &[&str]| mentions(&body, words);
         match status {
             300..=399 => Self::Redirected,
+            400..=403 if says(&["anthropic-workspace-id"]) => Self::NoWorkspace,
             401 => Self::BadKey,
             // OpenRouter's answer to many requests at once.
             402 if says(&["in_flight_budget"]) => Self::RateLimit,
             402 => Self::NoCredit,
+            413 | 429 if says(&["request too large"]) && says(&["per min"]) => {
+                Self::OverMinuteLimit
+            }
             413 => Self::Overflow,
             _ if says(NO_CREDIT) => Self::NoCredit,
-            // More than a whole minute's allowance, so waiting cannot help.
             429 if says(&["request too large"]) => Self::Overflow,
             429 => Self::RateLimit,
             _ if says(RATE_LIMIT) => Self::RateLimit,
+            _ if says(CROWDED) => Self::Crowded,
+            _ if says(NO_MEMORY) => Self::NoMemory,
             _ if says(OVERFLOW) => Self::Overflow,
             _ if says(REFUSED) => Self::Refused,
             _ if status == 403 || says(BAD_KEY) => Self::BadKey,
             _ if matches!(status, 404 | 405 | 410) || says(UNKNOWN_MODEL) => Self::UnknownModel,
-            407 => Self::Unreachable,
+            407 => Self::Proxy,
+            // llama.cpp reports what a chat template rejects as an error of its own.
+            500 if says(SYSTEM_ROLE) => Self::BadRequest(body),
             408 | 409 | 500.. => Self::Passing,
             _ => Self::BadRequest(body),
         }
@@ -147,7 +169,7 @@ impl Fault {
 
     pub fn of_program(status: impl std::fmt::Display, output: &str) -> Self {
         let kind = match FaultKind::of(500, output) {
-            FaultKind::Overflow => FaultKind::Overflow,
+            FaultKind::Overflow | FaultKind::Crowded => FaultKind::Overflow,
             _ => FaultKind::ProgramFailed,
         };
         // A program's last words are those that say what went wrong.
@@ -159,7 +181,10 @@ impl Fault {
 }
 
 fn message(error: &Value) -> Option<&str> {
-    [&error["message"], &error["detail"], error].into_iter().find_map(Value::as_str)
+    // OpenRouter's own message is only "Provider returned error".
+    [&error["metadata"]["raw"], &error["message"], &error["detail"], error]
+        .into_iter()
+        .find_map(Value::as_str)
 }
 
 /// Gemini's wait hint.

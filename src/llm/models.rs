@@ -10,6 +10,7 @@ use tokio::time::Instant;
 use super::attempts::Attempts;
 use super::budget::Budget;
 use super::call::{Call, Failure, Notice, Prompt, Role};
+use super::patience::Patience;
 use super::providers::choice::Choice;
 use super::session_log::SessionLog;
 use super::target::{Backend, Profile, Target};
@@ -19,14 +20,15 @@ use crate::report::Usage;
 use crate::secrets::Masker;
 use crate::settings::Options;
 
-const LONGEST_STALL: Duration = Duration::from_secs(120);
-
 pub struct Models {
     main: Arc<Target>,
     /// By `Role::name`.
     roles: BTreeMap<String, Arc<Target>>,
     fallbacks: Vec<Arc<Target>>,
     chosen_by: Option<&'static str>,
+    timeout: Duration,
+    /// The default is meant for hosted models, and does not bind a local one.
+    timeout_is_default: bool,
     attempts: Attempts,
 }
 
@@ -66,9 +68,10 @@ impl Models {
                 .map(|name| target(name))
                 .collect::<Result<_>>()?,
             chosen_by,
+            timeout: settings.timeout(),
+            timeout_is_default: settings.timeout.is_none(),
             attempts: Attempts {
                 thinking: settings.thinking_level.unwrap_or_default(),
-                stall: (settings.timeout() / 3).min(LONGEST_STALL),
                 budget: Budget::new(settings, targets.values().map(|target| &target.profile))?,
                 log: SessionLog::open(options.session_log.as_deref())?,
                 masker,
@@ -143,6 +146,9 @@ impl Models {
         order.extend(self.fallbacks.iter().filter(|t| !Arc::ptr_eq(t, own)));
         order.sort_by_cached_key(|target| target.state.lock().down);
 
+        let is_unhurried = |target: &Arc<Target>| self.timeout_is_default && target.is_local();
+        let any_is_unhurried = order.iter().copied().any(is_unhurried);
+
         let mut rest = order.into_iter();
         let mut target = rest.next().unwrap_or(own);
         loop {
@@ -151,18 +157,24 @@ impl Models {
             }
             target.meet().await;
             let next = rest.next();
-            // A model that does not answer must leave its fallback some time.
-            let now = Instant::now();
-            let start_by = match next {
-                Some(_) => now + call.deadline.saturating_duration_since(now) / 2,
-                None => call.deadline,
+            // The time that a local model has taken is not held against a hosted one.
+            let deadline = match any_is_unhurried {
+                true => call.deadline.max(Instant::now() + self.timeout),
+                false => call.deadline,
             };
-            let failure = match self.attempts.ask(target, &call, start_by).await {
-                // Another model may do better.
-                Err(failure @ Failure::Failed(_)) if Instant::now() < call.deadline => failure,
+            let patience = match is_unhurried(target) {
+                true => Patience::while_it_works(),
+                false => Patience::until(deadline, self.timeout, next.is_some()),
+            };
+            // Another model may do better.
+            let failure = match self.attempts.ask(target, &call, patience).await {
+                Err(failure @ Failure::Refused(_)) => failure,
+                Err(failure @ Failure::Failed(_)) if Instant::now() < patience.end_by => {
+                    target.state.lock().down = true;
+                    failure
+                }
                 outcome => return outcome,
             };
-            target.state.lock().down = true;
             target = next.ok_or(failure)?;
         }
     }

@@ -63,6 +63,11 @@ impl Reply {
         !self.text.is_empty() || self.reasoning_bytes > 0
     }
 
+    /// Most of what it has written is thought, not answer. Some servers leave that in the text.
+    pub fn is_thinking(&self) -> bool {
+        self.text.len() <= self.reasoning_bytes || self.text.trim_start().starts_with("<think")
+    }
+
     pub fn check_size(&self) -> Result<(), Fault> {
         if self.text.len() + self.refusal.len() > MAX_TEXT_BYTES
             || self.reasoning_bytes > MAX_REASONING_BYTES
@@ -84,7 +89,7 @@ impl Reply {
             Some(Stop::OutputCap) => Err(FaultKind::OutputCap.into()),
             Some(Stop::Finished) if !self.text.trim().is_empty() => Ok(()),
             Some(Stop::Finished) if self.reasoning_bytes > 0 || self.counts.reasoning > 0 => {
-                Err(FaultKind::OutputCap.saying("it reasoned but wrote no answer"))
+                Err(FaultKind::Empty.saying("it reasoned but wrote no answer"))
             }
             Some(Stop::Finished) => Err(FaultKind::Empty.into()),
         }

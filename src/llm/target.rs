@@ -5,12 +5,13 @@ use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 use super::command::Program;
-use super::http::{Endpoint, Server};
+use super::http::{Endpoint, Server, settings_for};
 use super::parameters::{Parameter, Parameters};
 use super::providers::choice::{Choice, no_model};
 use super::providers::specs::{ModelSpec, Price};
 use super::providers::{PromptCache, Provider, ProviderKind, ServerKind};
 use super::room::Room;
+use super::traffic::Traffic;
 use crate::error::{Error, Result};
 use crate::report::Usage;
 use crate::secrets::Masker;
@@ -53,6 +54,7 @@ pub(super) struct Target {
     pub backend: Backend,
     /// Filled once a local server has been asked about itself.
     server: OnceCell<Server>,
+    pub traffic: Traffic,
     pub state: Mutex<TargetState>,
 }
 
@@ -81,7 +83,10 @@ impl Target {
             _ => Backend::Http(Endpoint::new(&choice, settings, environment)?.into()),
         };
         let place = match &backend {
-            Backend::Http(endpoint) => endpoint.address(),
+            Backend::Http(endpoint) => match settings_for(provider, settings)? {
+                Some(additions) => format!("{} with {additions:?}", endpoint.address()),
+                None => endpoint.address(),
+            },
             Backend::Command(program) => masker.mask(&program.line).to_string(),
             Backend::Missing(_) => String::new(),
         };
@@ -89,14 +94,14 @@ impl Target {
         // Claude caches only what is marked, whoever serves it.
         let is_claude = model.contains("claude") && provider.needs_key();
         let cache = provider.cache.or(is_claude.then_some(PromptCache::Marked(1024)));
-        let mut parameters = Parameters::all();
+        let mut parameters = Parameters::default().without(&provider.refuses);
         for (parameter, unwanted) in [
-            (Parameter::Schema, provider.schemaless),
+            (Parameter::ListBounds, is_claude),
             (Parameter::NoThinking, spec.always_thinks),
             (Parameter::CacheMarks, !matches!(cache, Some(PromptCache::Marked(_)))),
         ] {
             if unwanted {
-                parameters = parameters.without(parameter);
+                parameters = parameters.without(&[parameter]);
             }
         }
 
@@ -113,9 +118,10 @@ impl Target {
             },
             backend,
             server: OnceCell::new(),
+            traffic: Traffic::new(),
             state: Mutex::new(TargetState {
                 parameters,
-                room: Room::new(&spec),
+                room: Room::new(&spec, provider.first_cap),
                 paused_until: Instant::now(),
                 down: false,
             }),
@@ -131,13 +137,17 @@ impl Target {
             state.room.learn(&server);
             // Ollama refuses the switch for a model that cannot think.
             if server.kind == Some(ServerKind::Ollama) && server.thinks == Some(false) {
-                state.parameters = state.parameters.without(Parameter::Thinking);
+                state.parameters = state.parameters.without(&[Parameter::Thinking]);
             }
             server
         };
         if endpoint.is_local {
             self.server.get_or_init(meet).await;
         }
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(&self.backend, Backend::Http(endpoint) if endpoint.is_local)
     }
 
     /// How many requests its server works on at once, if it has said.

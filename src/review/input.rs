@@ -35,6 +35,7 @@ impl Input {
         let paths = files.path_rules(&settings)?;
         let command = options.models.command.as_deref().unwrap_or_default();
         let mut keys = llm::keys(&options.environment);
+        keys.extend(llm::keys_in_additions(&options.models, &options.environment));
         keys.extend(llm::keys_in_command(command, &options.environment));
         let change = Arc::new(Change::read(repo, range, paths, &keys)?);
         let policy = Policy::read(&options, settings, &change)?;

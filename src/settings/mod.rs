@@ -18,7 +18,7 @@ pub use change::{ChangeSpec, Push, Untracked};
 pub use dismissal::Dismissal;
 pub(crate) use dismissal::{DISMISSALS_FILE, Dismissals};
 pub use environment::Environment;
-pub use models::{ModelFacts, ModelSettings, ThinkingLevel};
+pub use models::{ModelFacts, ModelSettings, ProviderSettings, ThinkingLevel};
 pub(crate) use patterns::Patterns;
 pub(crate) use repository::{REPOSITORY_FILE, RepositorySettings};
 pub(crate) use reviewer::REVIEWERS_FOLDER;

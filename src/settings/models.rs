@@ -41,7 +41,7 @@ pub struct ModelSettings {
     /// A small model that clears harmless hunks first
     #[arg(long, value_name = "MODEL")]
     pub triage_model: Option<String>,
-    /// Milliseconds per reviewer; the coordinator gets twice that [default: 300000]
+    /// Milliseconds per reviewer; the coordinator gets twice that [default: 300000; none for a local server]
     #[arg(long, value_name = "MS")]
     pub timeout: Option<NonZeroU64>,
     /// The most requests in flight [default: 3 per batch, 12 in all]
@@ -62,6 +62,22 @@ pub struct ModelSettings {
     /// Prices and sizes by `provider/model`, or by the model's name alone.
     #[arg(skip)]
     pub models: BTreeMap<String, ModelFacts>,
+    /// What to add to each request, by the provider's name.
+    #[arg(skip)]
+    pub providers: BTreeMap<String, ProviderSettings>,
+    /// `base_url` was given with no provider, at a lower level than the provider or the model.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub base_url_is_inherited: bool,
+}
+
+/// `${NAME}` in a value stands for that environment variable.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProviderSettings {
+    pub headers: BTreeMap<String, String>,
+    /// Merged into the request's body, and wins over it.
+    pub body: serde_json::Map<String, serde_json::Value>,
 }
 
 /// Prices are dollars per million tokens.
@@ -135,7 +151,15 @@ impl ModelSettings {
         }
         lower.roles.extend(self.roles);
         lower.models.extend(self.models);
+        lower.providers.extend(self.providers);
+        let chooses_anew =
+            lower.provider.is_none() && (self.provider.is_some() || self.model.is_some());
         Self {
+            base_url_is_inherited: match (&self.base_url, &lower.base_url) {
+                (None, Some(_)) => lower.base_url_is_inherited || chooses_anew,
+                _ => self.base_url_is_inherited,
+            },
+            providers: lower.providers,
             provider: self.provider.or(lower.provider),
             model: self.model.or(lower.model),
             base_url: self.base_url.or(lower.base_url),

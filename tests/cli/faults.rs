@@ -1,6 +1,7 @@
 //! No fault of a provider reads as a pass.
 
 mod mixed;
+mod repairs;
 
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
@@ -274,12 +275,14 @@ fn cap(request: &Request) -> Option<u64> {
 #[test]
 fn a_reply_at_the_output_cap_gets_more_room_and_is_never_taken_as_whole() {
     on_every_wire(|wire, repo| {
-        let at_the_cap = all_clear().usage(0, 0, 32_000, 0);
-        for fault in [all_clear().capped(), Reply::text(""), at_the_cap] {
+        let at_the_cap =
+            all_clear().usage(0, 0, if wire == Wire::Chat { 64_000 } else { 32_000 }, 0);
+        for fault in [all_clear().capped(), Reply::text("").capped(), at_the_cap] {
             let model = failing_first(vec![fault]);
             assert_found(review(repo, &model, wire, &[]));
             let requests = model.requests();
             assert!(cap(&requests[1]) > cap(&requests[0]));
+            assert_eq!(cap(&requests[2]), cap(&requests[1]), "the raised cap was forgotten");
         }
         let run = review(repo, &always(all_clear().capped()), wire, &[]);
         assert_incomplete(run, &["output limit"]);
@@ -296,6 +299,8 @@ fn a_rejected_parameter_is_left_out_for_the_rest_of_the_run() {
         (Wire::Chat, "max_tokens"),
         (Wire::Responses, "json_schema"),
         (Wire::Responses, "reasoning"),
+        (Wire::Responses, "store"),
+        (Wire::Responses, "stream"),
         (Wire::Responses, "prompt_cache_breakpoint"),
         (Wire::Anthropic, "json_schema"),
         (Wire::Anthropic, "thinking"),
@@ -315,7 +320,7 @@ fn a_rejected_parameter_is_left_out_for_the_rest_of_the_run() {
 }
 
 #[test]
-fn a_rejection_that_names_nothing_gets_one_plain_request() {
+fn a_rejection_that_names_nothing_gets_ever_plainer_requests() {
     let (repo, rejection) = (Repo::with_bug(), Reply::status(400, "Invalid argument"));
     let model = failing_first(vec![rejection.clone()]);
     assert_found(review(&repo, &model, Wire::Chat, &[]));
@@ -323,7 +328,9 @@ fn a_rejection_that_names_nothing_gets_one_plain_request() {
 
     let model = always(rejection);
     assert_incomplete(review(&repo, &model, Wire::Chat, &[]), &["Invalid argument"]);
-    assert_eq!(model.requests().len(), 2);
+    let requests = model.requests();
+    assert_eq!(requests.len(), 3);
+    assert!(requests[2].body.as_object().unwrap().keys().eq(["model", "messages", "stream"]));
 }
 
 #[test]

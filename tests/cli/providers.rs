@@ -2,7 +2,9 @@
 
 #[cfg(unix)]
 mod command;
+mod gateways;
 mod local;
+mod sdk;
 
 use serde_json::{Value, json};
 
@@ -160,17 +162,6 @@ fn a_redirect_is_followed_only_within_the_host() {
         None => answer(request, Vec::new()),
     });
     review(&repo, &moved, Wire::Chat, &[]).exits(0);
-}
-
-#[test]
-fn proxy_variables_are_obeyed_and_plain_http_needs_no_certificates() {
-    let (repo, model, proxy) = (Repo::with_bug(), quiet_model(), quiet_model());
-    let mut command = repo.command_with(&model, &["--no-cache"]);
-    command.envs(["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| (name, repo.home().join("none"))));
-    Run::of(command.env("http_proxy", proxy.url().trim_end_matches("/v1"))).exits(0);
-    assert_eq!([proxy.requests().len(), model.requests().len()], [1, 0]);
-    Run::of(command.env("no_proxy", "127.0.0.1")).exits(0);
-    assert_eq!([proxy.requests().len(), model.requests().len()], [1, 1]);
 }
 
 #[test]

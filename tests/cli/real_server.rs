@@ -5,6 +5,9 @@
 //! A tiny model reviews nothing well, so these check only that every file is accounted for and
 //! that no failure reads as a pass. `LLAMA_REPOS` lists more repositories, separated by colons,
 //! whose last commits are reviewed too.
+//!
+//! Against a real Ollama, with a model that holds 8192 tokens or more:
+//! `OLLAMA_URL=http://127.0.0.1:11434 OLLAMA_MODEL=NAME cargo test --test cli real_server::ollama -- --ignored`
 
 use serde_json::Value;
 
@@ -71,4 +74,19 @@ fn a_reply_that_never_ends_is_no_pass() {
     // Too little room for any answer, so every reply runs into the cap.
     repo.user_settings("[models.'llama.cpp/default']\nmax-output = 16\n");
     assert_eq!(review(&repo, ".").0["verdict"], "incomplete");
+}
+
+#[test]
+#[ignore = "needs an Ollama server"]
+fn ollama_reads_more_than_its_default_context() {
+    let [url, model] = ["OLLAMA_URL", "OLLAMA_MODEL"].map(|it| std::env::var(it).expect(it));
+    let repo = Repo::with_change(&[], &[("a.py", &lines("a", 315))]);
+    repo.user_settings(format!("[models.'{model}']\nmax-output = 16\n"));
+    let names = ["--provider", "ollama", "--base-url", &url, "-m", &model];
+    repo.run(&[&names[..], &["-r", "quality", "--session-log", "../log.jsonl"]].concat()).exits(3);
+
+    let log = repo.read("../log.jsonl");
+    let first_reply: Value = serde_json::from_str(log.lines().nth(1).unwrap()).unwrap();
+    assert!(first_reply["usage"]["inputTokens"].as_u64() > Some(4096), "{first_reply}");
+    assert!(first_reply["error"].to_string().contains("output limit"), "{first_reply}");
 }

@@ -55,6 +55,7 @@ pub(super) fn headers(
     provider: &Provider,
     wire: &dyn Wire,
     key: Option<(&str, &str)>,
+    environment: &Environment,
 ) -> Result<HeaderMap> {
     let mut headers = HeaderMap::new();
     for &(name, value) in wire.headers() {
@@ -62,6 +63,11 @@ pub(super) fn headers(
     }
     if let Some(name) = provider.session_header {
         headers.insert(name, fastrand::u64(..).into());
+    }
+    if let Some((name, variable)) = provider.optional_header
+        && let Some(value) = environment.get(variable)
+    {
+        headers.insert(name, header_value(variable, value)?);
     }
     let Some((variable, key)) = key else {
         if !provider.needs_key() {
@@ -79,14 +85,19 @@ pub(super) fn headers(
         None if variable.ends_with("_TOKEN") => BEARER,
         None => wire.key_header(),
     };
-    let value = HeaderValue::from_str(&format!("{scheme}{key}")).ok();
-    let mut value = value.filter(|_| key.is_ascii()).ok_or_else(|| {
-        Error::new(
-            format!("{variable} holds a line break or another character that no key has"),
-            "Copy the key again, and export it alone.",
-        )
-    })?;
-    value.set_sensitive(true);
-    headers.insert(HeaderName::from_static(name), value);
+    headers
+        .insert(HeaderName::from_static(name), header_value(variable, &format!("{scheme}{key}"))?);
     Ok(headers)
+}
+
+fn header_value(variable: &str, text: &str) -> Result<HeaderValue> {
+    let mut value =
+        HeaderValue::from_str(text).ok().filter(|_| text.is_ascii()).ok_or_else(|| {
+            Error::new(
+                format!("{variable} holds a line break or another character that no header can"),
+                "Copy its value again, and export that alone.",
+            )
+        })?;
+    value.set_sensitive(true);
+    Ok(value)
 }

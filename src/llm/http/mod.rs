@@ -1,5 +1,6 @@
 //! Sending a request over HTTP.
 
+mod additions;
 mod address;
 mod server;
 mod stream;
@@ -11,8 +12,12 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, Response, Url};
 use serde_json::Value;
 
+pub use additions::keys_in_additions;
+pub(super) use additions::settings_for;
 pub(super) use server::Server;
 pub(super) use stream::ReplyReader;
+
+use additions::Additions;
 
 use super::call::Role;
 use super::fault::{Fault, FaultKind, seconds};
@@ -20,7 +25,7 @@ use super::providers::choice::Choice;
 use super::providers::{ProviderKind, ServerKind, WireName};
 use super::wire::{self, ModelRequest, Wire};
 use crate::error::{Error, Result};
-use crate::http::{client_builder, is_loopback, root_cause};
+use crate::http::{client_builder, is_loopback, proxy_for, root_cause};
 use crate::settings::{Environment, ModelSettings};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -36,9 +41,9 @@ pub(super) struct Endpoint {
     route: Route,
     /// Takes the place of `route` once the server is known to be Ollama.
     native_route: OnceLock<Route>,
-    /// An error if the key is missing or unusable.
+    /// An error if the key or a variable of the additions is missing or unusable.
     headers: Result<HeaderMap>,
-    needs_certificates: bool,
+    additions: Additions,
     client: OnceLock<Result<Client, Fault>>,
 }
 
@@ -68,15 +73,17 @@ impl Endpoint {
         let route = Route::new(wire, base.clone(), model);
         // Servers that need no key share one variable, which is meant for the main one.
         let key = provider.key(environment).filter(|_| *is_main_provider || provider.needs_key());
-        let tls_proxy = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]
-            .into_iter()
-            .filter_map(|variable| environment.get(variable))
-            .any(|proxy| proxy.starts_with("https:"));
+        let additions = Additions::of(settings_for(provider, settings)?, environment);
+        let headers =
+            address::headers(provider, route.wire, key, environment).and_then(|mut all| {
+                all.extend(additions.as_ref().map_err(Error::clone)?.headers.clone());
+                Ok(all)
+            });
         Ok(Self {
             is_local: provider.kind == ProviderKind::Local
-                || provider.kind == ProviderKind::Custom && is_loopback(&base),
-            needs_certificates: base.scheme() == "https" || tls_proxy,
-            headers: address::headers(provider, route.wire, key),
+                || provider.kind == ProviderKind::Custom && is_loopback(base.as_str()),
+            headers,
+            additions: additions.unwrap_or_default(),
             base,
             route,
             native_route: OnceLock::new(),
@@ -91,6 +98,15 @@ impl Endpoint {
 
     pub fn wire(&self) -> &'static dyn Wire {
         self.route().wire
+    }
+
+    pub fn body(&self, request: &ModelRequest) -> Value {
+        let mut body = self.wire().body(request);
+        if let Value::Object(fields) = &mut body {
+            fields.retain(|name, _| !request.parameters.rejected_fields.contains(name));
+        }
+        self.additions.add_to(&mut body);
+        body
     }
 
     fn route(&self) -> &Route {
@@ -155,9 +171,13 @@ impl Endpoint {
             .post(self.route().url.clone())
             .headers(self.headers.clone().unwrap_or_default())
             .header("x-swarm-review-role", role.to_string())
-            .json(&self.wire().body(request))
+            .json(&self.body(request))
             .send()
-            .await?;
+            .await
+            .map_err(|error| match Fault::from(error) {
+                fault if fault.kind == FaultKind::Unreachable => self.blame_proxy(fault),
+                fault => fault,
+            })?;
         if response.status().is_success() {
             return Ok(response);
         }
@@ -165,15 +185,28 @@ impl Endpoint {
         let body = stream::read_up_to(MAX_ERROR_BYTES, Vec::new(), response).await;
         let mut fault = Fault::of_response(status, &body);
         fault.wait = wait.or(fault.wait);
-        Err(fault)
+        // Without TLS a proxy can answer in the server's place, and does not do so in JSON.
+        let may_be_proxy = self.base.scheme() == "http" && !body.trim_start().starts_with('{');
+        match status {
+            403 | 407 | 502..=504 if may_be_proxy => Err(self.blame_proxy(fault)),
+            _ => Err(fault),
+        }
+    }
+
+    /// The fault as the proxy's, if requests go through one.
+    fn blame_proxy(&self, fault: Fault) -> Fault {
+        let Some(proxy) = proxy_for(self.base.as_str()) else { return fault };
+        Fault { kind: FaultKind::Proxy, detail: format!("{proxy}, for {}", fault.detail), ..fault }
     }
 
     /// Built on first use, and without certificates where none is needed: loading them costs more
     /// than the rest of a small review, and a container may have none.
     fn client(&self) -> Result<&Client, Fault> {
         let build = || {
-            let builder = client_builder();
-            let builder = match self.needs_certificates {
+            let builder = client_builder(self.base.as_str());
+            let has_tls_proxy =
+                || proxy_for(self.base.as_str()).is_some_and(|proxy| proxy.starts_with("https:"));
+            let builder = match self.base.scheme() == "https" || has_tls_proxy() {
                 true => builder,
                 false => builder.tls_certs_only([]),
             };

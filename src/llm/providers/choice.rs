@@ -1,7 +1,5 @@
 //! Which provider and model the settings mean.
 
-use reqwest::Url;
-
 use super::{COMMAND, OPENAI_COMPATIBLE, Provider, ProviderKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::http::is_loopback;
@@ -28,19 +26,23 @@ impl Choice {
         environment: &Environment,
     ) -> Result<(Self, Option<&'static str>)> {
         let model = settings.model.as_deref();
-        if let Some(name) = &settings.provider {
-            return Ok((Self::at(Provider::named(name)?, model)?, None));
-        }
-        let (provider, chosen_by) = implied(settings, model, environment)?;
+        let (provider, chosen_by) = match &settings.provider {
+            Some(name) => (Provider::named(name)?, None),
+            None => implied(settings, model, environment)?,
+        };
+        let is_meant_for_it = |url: &str| match chosen_by {
+            None if settings.base_url_is_inherited => false,
+            _ => settings.provider.is_some() || is_loopback(url),
+        };
         if let Some((variable, _)) = provider.key(environment).filter(|_| provider.needs_key())
-            && settings.base_url.as_deref().is_some_and(is_elsewhere)
+            && !settings.base_url.as_deref().is_none_or(is_meant_for_it)
         {
             return Err(Error::new(
                 format!(
-                    "a base URL is set but no provider is named, so {variable} is not sent there"
+                    "a base URL is set with no provider beside it, so {variable} is not sent there"
                 ),
                 format!(
-                    "Add `--provider {}` to send that key, or `--provider {OPENAI_COMPATIBLE}` not to.",
+                    "Name the provider where the URL is set, be that a flag, a variable or your config.toml: `--provider {}` to send that key, or `--provider {OPENAI_COMPATIBLE}` not to.",
                     provider.name
                 ),
             ));
@@ -146,10 +148,6 @@ fn with_keys(environment: &Environment) -> Vec<(&'static Provider, &'static str)
         }
     }
     keyed
-}
-
-fn is_elsewhere(url: &str) -> bool {
-    Url::parse(url).is_ok_and(|url| !is_loopback(&url))
 }
 
 pub fn no_model(settings: &ModelSettings) -> Error {

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::parameters::Parameter;
 use crate::error::{Error, Result};
 use crate::settings::Environment;
 
@@ -55,9 +56,13 @@ pub struct Provider {
     pub(super) key_header: Option<(&'static str, &'static str)>,
     /// A header that must hold an id for the run.
     pub(super) session_header: Option<&'static str>,
+    /// A header that is sent if its variable is set, and that variable.
+    pub(super) optional_header: Option<(&'static str, &'static str)>,
     pub(super) thinking: ThinkingSwitch,
-    /// It has JSON mode but takes no schema.
-    pub(super) schemaless: bool,
+    /// What it is known to reject.
+    pub(super) refuses: Vec<Parameter>,
+    /// The cap to start with, where its models think for longer than most.
+    pub(super) first_cap: Option<u64>,
     pub(super) cache: Option<PromptCache>,
     /// The program that a local provider stands for.
     pub(super) server: Option<ServerKind>,
@@ -151,7 +156,7 @@ impl Provider {
         Ok(Self::all().iter().find(|provider| provider.name == name))
     }
 
-    fn named(name: &str) -> Result<&'static Self> {
+    pub(super) fn named(name: &str) -> Result<&'static Self> {
         let names = Self::all().iter().map(|provider| provider.name);
         Self::find(name)?.ok_or_else(|| Error::unknown("provider", name, names))
     }
@@ -192,7 +197,13 @@ fn every_provider_in_the_table_can_be_used() {
         for url in provider.routes.iter().map(|route| route.url).chain(provider.url) {
             Url::parse(&url.replace(['{', '}'], "")).expect(name);
         }
-        for header in provider.key_header.iter().map(|key| key.0).chain(provider.session_header) {
+        for header in provider
+            .key_header
+            .iter()
+            .chain(&provider.optional_header)
+            .map(|key| key.0)
+            .chain(provider.session_header)
+        {
             HeaderName::from_lowercase(header.as_bytes()).expect(name);
         }
     }

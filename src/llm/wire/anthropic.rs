@@ -3,14 +3,15 @@
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{ModelRequest, Wire, append, count, effort, items, text, thinking_budget};
+use super::{
+    ModelRequest, Wire, append, count, effort, items, remove_list_bounds, text, thinking_budget,
+};
 use crate::llm::fault::Fault;
 use crate::llm::parameters::Parameter;
 use crate::llm::reply::{Reply, Stop};
 use crate::settings::ThinkingLevel;
 
-/// This wire must name a cap: one for a model that we do not know, and one that every model takes.
-const USUAL_CAP: u64 = 32_000;
+/// This wire must name a cap, and every model takes this one.
 const SAFE_CAP: u64 = 4096;
 /// Claude before 4.6 takes a thinking budget, as other makers' models on this wire do.
 const BEFORE_ADAPTIVE: [&str; 6] = ["claude-3", "-4-0", "-4-1", "-4-2025", "-4-5", "-4.5"];
@@ -34,19 +35,19 @@ impl Wire for Anthropic {
     }
 
     fn body(&self, request: &ModelRequest) -> Value {
-        let cap = match request.may(Parameter::Cap) {
-            true => request.size.cap.unwrap_or(USUAL_CAP),
-            false => SAFE_CAP,
-        };
+        let cap = request.cap_to_send().unwrap_or(SAFE_CAP);
         let mut body = json!({
             "model": request.model,
-            "system": request.prompt.system,
             "messages": request.messages("text", "cache_control", json!({"type": "ephemeral"})),
             "max_tokens": cap,
             "stream": true,
         });
+        if let Some(system) = request.system() {
+            body["system"] = system.into();
+        }
         if request.may(Parameter::Schema) {
-            let schema = request.prompt.schema;
+            let mut schema = request.schema();
+            remove_list_bounds(&mut schema);
             body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});
         }
         let model = request.model;

@@ -18,14 +18,13 @@ impl Wire for ChatCompletions {
     }
 
     fn body(&self, request: &ModelRequest) -> Value {
-        let mut messages = request.messages("text", "cache_control", json!({"type": "ephemeral"}));
-        messages.insert(0, json!({"role": "system", "content": request.prompt.system}));
+        let messages = request.chat_messages();
         let mut body = json!({"model": request.model, "messages": messages, "stream": true});
         if request.may(Parameter::StreamUsage) {
             body["stream_options"] = json!({"include_usage": true});
         }
         if request.may(Parameter::Schema) {
-            let schema = request.prompt.schema;
+            let schema = request.schema();
             let schema = json!({"name": SCHEMA_NAME, "strict": true, "schema": schema});
             body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
         } else if request.may(Parameter::JsonMode) {
@@ -71,9 +70,11 @@ impl Wire for ChatCompletions {
                 Stop::OutputCap
             }
             reason @ ("content_filter" | "sensitive") => Stop::Refused(reason.to_owned()),
-            reason @ ("error" | "network_error" | "abort" | "insufficient_system_resource") => {
-                Stop::Broken(reason.to_owned())
-            }
+            reason @ ("error"
+            | "network_error"
+            | "abort"
+            | "aborted"
+            | "insufficient_system_resource") => Stop::Broken(reason.to_owned()),
             _ => Stop::Finished,
         };
         // A gateway may add a plain `stop` of its own after the real reason.

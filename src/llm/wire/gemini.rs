@@ -25,7 +25,7 @@ impl Wire for Gemini {
     fn body(&self, request: &ModelRequest) -> Value {
         let prompt = request.prompt;
         let content = |role, text: &str| json!({"role": role, "parts": [{"text": text}]});
-        let mut contents = vec![content("user", &prompt.first_turn())];
+        let mut contents = vec![content("user", &request.first_turn())];
         for turn in prompt.later_turns() {
             let role = if turn.by_model { "model" } else { "user" };
             contents.push(content(role, turn.text));
@@ -36,7 +36,7 @@ impl Wire for Gemini {
             config["responseMimeType"] = "application/json".into();
         }
         if request.may(Parameter::Schema) {
-            config["responseJsonSchema"] = prompt.schema.clone();
+            config["responseJsonSchema"] = request.schema();
         }
         if let Some(cap) = request.cap_to_send() {
             config["maxOutputTokens"] = cap.into();
@@ -44,11 +44,11 @@ impl Wire for Gemini {
         if let Some(level) = request.thinking() {
             config["thinkingConfig"] = thinking(request.model, level);
         }
-        json!({
-            "systemInstruction": {"parts": [{"text": prompt.system}]},
-            "contents": contents,
-            "generationConfig": config,
-        })
+        let mut body = json!({"contents": contents, "generationConfig": config});
+        if let Some(system) = request.system() {
+            body["systemInstruction"] = json!({"parts": [{"text": system}]});
+        }
+        body
     }
 
     fn read(&self, frame: &Value, reply: &mut Reply) -> Result<(), Fault> {

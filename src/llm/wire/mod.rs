@@ -17,6 +17,19 @@ use super::reply::Reply;
 use crate::settings::ThinkingLevel;
 
 const SCHEMA_NAME: &str = "reply";
+/// The parts of a body that no repair may take out, and that no setting may replace.
+pub(super) const ESSENTIAL_FIELDS: [&str; 10] = [
+    "/model",
+    "/messages",
+    "/input",
+    "/contents",
+    "/system",
+    "/instructions",
+    "/systemInstruction",
+    "/truncate",
+    "/shift",
+    "/options/num_ctx",
+];
 pub(super) const BEARER: (&str, &str) = ("authorization", "Bearer ");
 
 pub(super) fn named(name: WireName) -> &'static dyn Wire {
@@ -60,14 +73,14 @@ pub(super) struct ModelRequest<'a> {
     pub level: ThinkingLevel,
     pub thinking_switch: ThinkingSwitch,
     pub size: Size,
-    pub parameters: Parameters,
+    pub parameters: &'a Parameters,
 }
 
 /// In tokens.
 #[derive(Clone, Copy)]
 pub(super) struct Size {
-    /// The most that the reply may have. `None` leaves it to the server.
-    pub cap: Option<u64>,
+    /// The most that the reply may have.
+    pub cap: u64,
     /// The context to load the model with, where the request decides that.
     pub window: Option<u64>,
 }
@@ -78,7 +91,39 @@ impl ModelRequest<'_> {
     }
 
     fn cap_to_send(&self) -> Option<u64> {
-        self.size.cap.filter(|_| self.may(Parameter::Cap))
+        self.may(Parameter::Cap).then_some(self.size.cap)
+    }
+
+    fn schema(&self) -> Value {
+        let mut schema = self.prompt.schema.clone();
+        if !self.may(Parameter::ListBounds) {
+            remove_list_bounds(&mut schema);
+        }
+        schema
+    }
+
+    /// `None` if it has to go into the first turn.
+    fn system(&self) -> Option<&str> {
+        self.may(Parameter::SystemRole).then_some(&self.prompt.system)
+    }
+
+    /// The start of the first turn, which siblings have too.
+    fn shared(&self) -> String {
+        match self.system() {
+            Some(_) => self.prompt.shared.to_string(),
+            None => format!("{}\n\n{}", self.prompt.system, self.prompt.shared),
+        }
+    }
+
+    fn first_turn(&self) -> String {
+        self.shared() + self.prompt.after_shared()
+    }
+
+    /// `messages` in the way of Chat Completions, where the system text is the first of them.
+    fn chat_messages(&self) -> Vec<Value> {
+        let system = self.system().map(|text| json!({"role": "system", "content": text}));
+        let turns = self.messages("text", "cache_control", json!({"type": "ephemeral"}));
+        system.into_iter().chain(turns).collect()
     }
 
     /// The nearest level that the model takes, if it takes any.
@@ -99,9 +144,9 @@ impl ModelRequest<'_> {
     /// The conversation as `role` and `content` pairs. Where the prefix is to be marked, the first
     /// turn is two parts of this type, and the first part has `mark` under the name `field`.
     fn messages(&self, part_type: &str, field: &str, mark: Value) -> Vec<Value> {
-        let shared = || json!({"type": part_type, "text": self.prompt.shared, field: mark});
+        let shared = || json!({"type": part_type, "text": self.shared(), field: mark});
         let first_turn = match self.prompt.after_shared() {
-            _ if !self.marks_prefix() => self.prompt.first_turn().into(),
+            _ if !self.marks_prefix() => self.first_turn().into(),
             rest if rest.trim().is_empty() => json!([shared()]),
             rest => json!([shared(), {"type": part_type, "text": rest}]),
         };
@@ -111,6 +156,17 @@ impl ModelRequest<'_> {
         });
         let first = json!({"role": "user", "content": first_turn});
         [first].into_iter().chain(later).collect()
+    }
+}
+
+fn remove_list_bounds(schema: &mut Value) {
+    match schema {
+        Value::Object(fields) => {
+            fields.shift_remove("maxItems");
+            fields.values_mut().for_each(remove_list_bounds);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_list_bounds),
+        _ => {}
     }
 }
 
@@ -154,4 +210,41 @@ pub(super) fn items(value: &Value) -> &[Value] {
 
 fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::LazyLock;
+
+    use super::*;
+    use crate::secrets::Masker;
+
+    static SCHEMA: LazyLock<Value> =
+        LazyLock::new(|| json!({"properties": {"list": {"uniqueItems": true, "maxItems": 8}}}));
+
+    #[test]
+    fn lists_are_bounded_until_a_server_refuses_that_and_the_schema_stays() {
+        let text = || Masker::new([], []).mask("text");
+        let prompt =
+            Prompt { system: text(), shared: text().into(), turns: vec![], schema: &SCHEMA };
+        let body = |wire, parameters: &Parameters| {
+            let request = ModelRequest {
+                model: "model",
+                prompt: &prompt,
+                level: ThinkingLevel::Low,
+                thinking_switch: ThinkingSwitch::Effort,
+                size: Size { cap: 4096, window: None },
+                parameters,
+            };
+            named(wire).body(&request).to_string()
+        };
+        let all = Parameters::default();
+        let complaint = "in the schema of response_format, 'maxitems' is not permitted";
+        let repaired = all.after(complaint, [].into_iter()).next().unwrap();
+        for wire in [WireName::Chat, WireName::Gemini, WireName::Ollama, WireName::Responses] {
+            assert!(body(wire, &all).contains("maxItems"));
+            assert!(body(wire, &repaired).contains(r#"{"uniqueItems":true}"#));
+        }
+        assert!(body(WireName::Anthropic, &all).contains(r#"{"uniqueItems":true}"#));
+    }
 }

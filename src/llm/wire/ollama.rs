@@ -21,11 +21,9 @@ impl Wire for Ollama {
     }
 
     fn body(&self, request: &ModelRequest) -> Value {
-        let mut messages = request.messages("text", "", Value::Null);
-        messages.insert(0, json!({"role": "system", "content": request.prompt.system}));
         let mut body = json!({
             "model": request.model,
-            "messages": messages,
+            "messages": request.chat_messages(),
             "stream": true,
             // Neither a long prompt nor a long reply may push the diff out of the context.
             "truncate": false,
@@ -36,7 +34,7 @@ impl Wire for Ollama {
             body["options"]["num_predict"] = cap.into();
         }
         if request.may(Parameter::Schema) {
-            body["format"] = request.prompt.schema.clone();
+            body["format"] = request.schema();
         } else if request.may(Parameter::JsonMode) {
             body["format"] = "json".into();
         }

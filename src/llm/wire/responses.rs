@@ -32,11 +32,13 @@ impl Wire for Responses {
         }
         let mut body = json!({
             "model": request.model,
-            "instructions": prompt.system,
             "input": input,
             "stream": true,
             "store": false,
         });
+        if let Some(system) = request.system() {
+            body["instructions"] = system.into();
+        }
         if request.marks_prefix() {
             // Siblings with the same key reach the same cache.
             let mut hasher = DefaultHasher::new();
@@ -45,7 +47,7 @@ impl Wire for Responses {
             body["prompt_cache_options"] = explicit;
         }
         if request.may(Parameter::Schema) {
-            body["text"]["format"] = json!({"type": "json_schema", "name": SCHEMA_NAME, "strict": true, "schema": prompt.schema});
+            body["text"]["format"] = json!({"type": "json_schema", "name": SCHEMA_NAME, "strict": true, "schema": request.schema()});
         } else if request.may(Parameter::JsonMode) {
             body["text"]["format"] = json!({"type": "json_object"});
         }

@@ -160,3 +160,51 @@ fn a_reply_that_ollama_did_not_finish_is_no_pass() {
         assert!(run.stdout.contains(cause), "{}", run.stdout);
     }
 }
+
+#[test]
+fn ollama_gets_a_smaller_context_when_memory_is_short() {
+    let repo = Repo::with_change(&[], &[("a.py", &lines("a", 900))]);
+    let too_large = |request: &Request| request.body["options"]["num_ctx"].as_u64() > Some(8192);
+    let model = Provider::start(move |request| match too_large(request) {
+        true => Reply::status(500, r#"{"error": "model requires more system memory (9 GiB)"}"#),
+        false => ollama_reply(r#"{"findings": []}"#, Some("stop")),
+    });
+    let model = ollama(model, 16_384);
+    review(&repo, "ollama", &model.url(), &["-r", "quality"]).exits(0);
+    assert_eq!(model.requests().into_iter().filter(too_large).count(), 1);
+}
+
+#[test]
+fn a_local_model_that_never_stops_gets_more_room_only_to_think() {
+    let rambling = Reply::text(&"and so on ".repeat(50)).capped();
+    for (reply, largest) in [(rambling, 4096), (Reply::text("").capped(), 32_000)] {
+        let model = llama_cpp(Provider::start(move |_| reply.clone()), 262_144);
+        review(&Repo::with_bug(), "llama.cpp", &model.url(), &[]).exits(3);
+        let caps = model.requests().into_iter().map(|it| it.body["max_tokens"].as_u64().unwrap());
+        assert_eq!(caps.max(), Some(largest));
+    }
+}
+
+#[test]
+fn a_timeout_that_the_user_sets_binds_a_local_server() {
+    let model = llama_cpp(Provider::start(|_| Reply::hang()), 8192);
+    let run = review(&Repo::with_bug(), "llama.cpp", &model.url(), &["--timeout", "300"]);
+    assert!(run.exits(3).stdout.contains("timed out"));
+}
+
+#[test]
+#[ignore = "waits for longer than the default timeout"]
+fn a_slow_local_server_outlasts_the_default_timeout() {
+    let wait = std::time::Duration::from_secs(310);
+    let model = Provider::start(move |request| answer(request, Vec::new()).after(wait));
+    review(&Repo::with_bug(), "llama.cpp", &model.url(), &[]).exits(0);
+}
+
+#[test]
+fn the_receipt_is_needed_only_where_the_size_is_unknown() {
+    let repo = Repo::with_bug();
+    let forgetful = || Provider::start(|request| answer(request, Vec::new()).without_receipt());
+    for (model, code) in [(lm_studio(forgetful(), 8192), 0), (forgetful(), 3)] {
+        review(&repo, "lmstudio", &model.url(), &["--no-cache"]).exits(code);
+    }
+}
