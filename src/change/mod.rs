@@ -15,6 +15,7 @@ mod tier;
 mod unseen;
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 use std::sync::Arc;
 
 use git2::{FileMode, Oid};
@@ -33,7 +34,7 @@ use crate::error::Result;
 use crate::files::read_text;
 use crate::git::{Listing, Range, Repo};
 use crate::paths::folders;
-use crate::secrets::{Masked, Masker, is_secret_file};
+use crate::secrets::{Masked, Masker, SecretFile, is_secret_file};
 use crate::settings::Tier;
 use attributes::Attributes;
 use installed::Installed;
@@ -59,8 +60,8 @@ impl Change {
         })?;
         let tree = repo.list(range.head.tree, "");
 
-        let secret_files = secret_files(&repo, &tree, &deltas);
-        let masker = Masker::new(keys.iter().copied(), secret_files.iter().map(String::as_str));
+        let secret_files = secret_files(&repo, range.head.tree, &tree, &deltas);
+        let masker = Masker::new(keys.iter().copied(), &secret_files);
 
         let changed_paths = deltas.iter().flat_map(Delta::sides).map(|side| side.path.as_str());
         let noise = Noise {
@@ -194,21 +195,42 @@ impl Change {
     }
 }
 
-/// The texts of the `.env` and key files on both sides, and of those on the disk above the changed files, which git usually ignores.
-fn secret_files(repo: &Repo, tree: &Listing, deltas: &[Delta]) -> Vec<String> {
-    let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id));
-    let tracked = tree.files.iter().chain(old_sides).filter(|(path, _)| is_secret_file(path));
-    let tracked = tracked.filter_map(|(_, id)| repo.raw_text(*id));
+/// The `.env` and key files on both sides, and those on the disk above the changed files, which git usually ignores.
+fn secret_files(
+    repo: &Repo,
+    head: Option<Oid>,
+    tree: &Listing,
+    deltas: &[Delta],
+) -> Vec<SecretFile> {
+    let old_sides = deltas.iter().filter_map(Delta::old_side).map(|old| (&old.path, &old.id, true));
+    let supplied: BTreeSet<&str> = deltas.iter().map(Delta::path).collect();
+    let new_sides = tree.files.iter().map(|(path, id)| (path, id, !supplied.contains(&**path)));
+    let tracked = new_sides.chain(old_sides).filter(|(path, ..)| is_secret_file(path));
+    let tracked = tracked.filter_map(|(_, id, is_trusted)| {
+        Some(SecretFile { text: repo.raw_text(*id)?, is_trusted })
+    });
 
+    let root = repo.root().and_then(|root| root.canonicalize().ok());
     let above: BTreeSet<&str> = deltas.iter().flat_map(|delta| folders(delta.path())).collect();
     let entries = above
         .into_iter()
-        .filter_map(|folder| repo.root()?.join(folder).read_dir().ok())
+        .filter_map(|folder| root.as_ref()?.join(folder).read_dir().ok())
         .flatten()
         .flatten();
     let named = entries
         .filter(|entry| is_secret_file(&entry.file_name().to_string_lossy()))
         .map(|entry| entry.path());
-    let on_disk = named.filter(|path| path.is_file()).filter_map(|path| read_text(&path).ok());
+    // What a checkout has put there is not the user's own, and a link counts as what it leads to.
+    let is_committed = |path: &Path| {
+        let inside = root.as_ref().and_then(|root| path.strip_prefix(root).ok());
+        let trees = [head, repo.resolve("HEAD").ok().and_then(|side| side.tree)];
+        inside.is_some_and(|it| {
+            trees.iter().any(|tree| repo.entry(*tree, &it.to_string_lossy()).is_some())
+        })
+    };
+    let on_disk = named.filter(|path| path.is_file()).filter_map(|path| {
+        let is_trusted = !is_committed(&path) && !is_committed(&path.canonicalize().ok()?);
+        Some(SecretFile { text: read_text(&path).ok()?, is_trusted })
+    });
     tracked.chain(on_disk).collect()
 }

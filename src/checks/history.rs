@@ -30,8 +30,12 @@ pub fn check(change: &Change) -> Result<Vec<Finding>> {
         .files
         .iter()
         .filter(|file| file.added.len() + file.removed > 0 || file.delta.renamed_from().is_some());
-    let mut known =
-        values_in(change, sides.flat_map(|file| file.delta.sides()).map(|side| side.id));
+    let mut known = values_in(
+        change,
+        sides.flat_map(|file| file.delta.sides()).map(|side| (&*side.path, side.id)),
+    );
+    // A key store is known by its id, and may only have moved.
+    known.extend(change.files.iter().flat_map(|it| it.delta.sides()).map(|it| it.id.to_string()));
     Ok(found
         .into_iter()
         .filter_map(|(value, finding)| known.insert(value).then_some(finding))
@@ -47,6 +51,10 @@ fn added_by(change: &Change, commit: Oid, file: &ChangedFile) -> Result<Vec<(Str
             "Then push again.",
         ));
     }
+    if let Some((finding, new)) = credentials::key_store(file).zip(file.delta.new_side()) {
+        let title = format!("{}, in the earlier commit {name:.7}", finding.title);
+        return Ok(vec![(new.id.to_string(), Finding { title, ..finding })]);
+    }
     if file.added.is_empty() {
         return Ok(Vec::new());
     }
@@ -61,7 +69,7 @@ fn added_by(change: &Change, commit: Oid, file: &ChangedFile) -> Result<Vec<(Str
     for parent in repo.parents(commit)? {
         before.extend(repo.file(Some(repo.tree_of(parent)?), file.path()));
     }
-    let known = values_in(change, before.into_iter());
+    let known = values_in(change, before.into_iter().map(|id| (file.path(), id)));
     added.retain(|(found, value)| !known.contains(*value) && !checked.is_allowed(found.line));
     let finding = |found: secrets::Credential| {
         let words = [
@@ -84,10 +92,10 @@ fn added_by(change: &Change, commit: Oid, file: &ChangedFile) -> Result<Vec<(Str
     Ok(added.map(|(found, value)| (value.to_owned(), finding(found))).collect())
 }
 
-fn values_in(change: &Change, blobs: impl Iterator<Item = Oid>) -> HashSet<String> {
+fn values_in<'a>(change: &Change, files: impl Iterator<Item = (&'a str, Oid)>) -> HashSet<String> {
     let mut values = HashSet::new();
-    for text in blobs.filter_map(|id| change.repo.raw_text(id)) {
-        let found = secrets::find_values(&text).into_iter();
+    for (path, text) in files.filter_map(|(path, id)| Some((path, change.repo.raw_text(id)?))) {
+        let found = secrets::find_values(path, &text).into_iter();
         values.extend(found.map(|(_, value)| value.to_owned()));
     }
     values

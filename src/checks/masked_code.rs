@@ -1,24 +1,26 @@
-//! Lines of a `.env` file are masked wherever they recur, so putting code in one would hide it from reviewers.
+//! The values of a `.env` file are masked wherever they recur, so a change could add one to hide its code from reviewers.
 
 use super::file::CheckedFile;
-use crate::change::{Line, Mark};
 use crate::finding::{Finding, Severity};
+use crate::paths::is_program;
+use crate::secrets::Masker;
 
-pub(super) fn check(file: &CheckedFile) -> Vec<Finding> {
+pub(super) fn check(file: &CheckedFile, masker: &Masker) -> Vec<Finding> {
+    if file.changed.diff().is_none() {
+        return Vec::new();
+    }
     let words = [
         "Code that no reviewer could read",
-        "This line also stands in a credentials file, so it was masked, but it looks like code.",
-        "Have a person read it, and keep code out of credentials files.",
+        "Part of this line also stands in a credentials file, so it was masked.",
+        "Have a person read it. Keep code out of credentials files, and credentials out of code.",
     ];
-    let lines = file.changed.diff().into_iter().flat_map(|diff| diff.lines());
-    let hides_code = |line: &&Line| {
+    let (shown, without_the_change) = (masker.mask(file.text), masker.mask_trusted(file.text));
+    let hides_code = |(number, (shown, otherwise)): &(u32, (&str, &str))| {
         let operators = |text: &str| text.matches(['(', '`', '|']).count();
-        line.mark == Mark::Added
-            && line.text.contains("[masked:private-")
-            && operators(file.line(line.number)) > operators(&line.text)
+        shown != otherwise
+            && file.is_added(*number)
+            && (is_program(file.path()) || operators(otherwise) > operators(shown))
     };
-    lines
-        .filter(hides_code)
-        .map(|line| file.finding(line.number, Severity::Warning, "security", words))
-        .collect()
+    let lines = (1..).zip(shown.lines().zip(without_the_change.lines())).filter(hides_code);
+    lines.map(|(number, _)| file.finding(number, Severity::Warning, "security", words)).collect()
 }

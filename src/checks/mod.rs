@@ -30,7 +30,10 @@ pub enum Check {
 /// The findings have their lines, and no quote yet.
 pub fn run(change: &Change) -> Vec<(Check, Finding)> {
     let suspects = change.files.par_iter().filter(|file| may_raise_an_alarm(file));
-    suspects.flat_map_iter(|file| check(change, file)).collect()
+    let mut findings: Vec<_> = suspects.flat_map_iter(|file| check(change, file)).collect();
+    let stores = change.files.iter().filter_map(credentials::key_store);
+    findings.extend(stores.map(|finding| (Check::Credential, finding)));
+    findings
 }
 
 /// Spares most files a second reading. Whatever raises a credential alarm has been masked in the diff.
@@ -65,7 +68,7 @@ fn check(change: &Change, changed: &ChangedFile) -> Vec<(Check, Finding)> {
     for (check, found) in [
         (Check::Credential, credentials::check(&file)),
         (Check::ConflictMarker, conflicts::check(&file)),
-        (Check::MaskedCode, masked_code::check(&file)),
+        (Check::MaskedCode, masked_code::check(&file, &change.masker)),
         (Check::BidirectionalControl, bidirectional::check(&file)),
     ] {
         let found = found.into_iter().take(1_000).filter(counts).take(MOST_IN_A_FILE);

@@ -55,11 +55,12 @@ fn begin(request: &TaskRequest, caller: &Options) -> Result<Begun> {
         }
         let terms = terms::choose(&repo, &seen, request)?;
         let work = inspect(work::options(&repo, &terms, caller)?)?;
-        let terms = terms::masked(terms, &work.change.masker);
+        let is_fixed = seen.has_fixed_terms();
+        let terms = if is_fixed { terms } else { terms::masked(terms, &work.change.masker) };
         let history = archive.update(|history| {
             let is_news = !history.has_fixed_terms() || history.terms() != Some(&terms);
             if is_news && history.events.len() == seen.events.len() {
-                history.task = work.change.masker.mask(&history.task).into_string();
+                history.task = work.change.masker.mask_trusted(&history.task).into_string();
                 history.push(Step::Started(terms.clone()));
             }
             Ok(())

@@ -65,7 +65,7 @@ fn has_missed_the_work(repo: &Repo, fixed: &Terms, earlier: &Base) -> Result<boo
 }
 
 pub(super) fn masked(terms: Terms, masker: &Masker) -> Terms {
-    let mask = |text: String| masker.mask(&text).into_string();
+    let mask = |text: String| masker.mask_trusted(&text).into_string();
     Terms { goal: mask(terms.goal), epic: terms.epic.map(mask), ..terms }
 }
 
@@ -77,7 +77,7 @@ pub(super) fn passed_over(
     masker: &Masker,
 ) -> Vec<String> {
     let differs = |given, fixed: Option<&str>| {
-        tidy(given).is_some_and(|given| Some(&*masker.mask(&given)) != fixed)
+        tidy(given).is_some_and(|given| Some(&*masker.mask_trusted(&given)) != fixed)
     };
     let is_other_base = |diff: &String| {
         !Base::given(repo, diff).is_ok_and(|base| base.id.to_string() == terms.base)

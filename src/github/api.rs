@@ -208,7 +208,7 @@ impl Api {
         }
         let said = [&body["message"], error, &error["message"]].map(Value::as_str);
         let said: Vec<&str> = said.into_iter().flatten().collect();
-        let said = Masker::new([token], []).mask(&said.join(": "));
+        let said = Masker::new([token], &[]).mask(&said.join(": "));
         let message = format!("GitHub answered {} {}", status.as_u16(), clip(&said, 300));
         let message = message.trim_end_matches([' ', '.']).to_owned();
         let wait = wait_asked(&headers).or_else(|| {

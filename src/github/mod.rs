@@ -54,7 +54,7 @@ impl Job {
         let pull = PullRequest::find(environment, &api, number).await?;
         let mut job = Self {
             seal: Seal::new(environment, &api.host, pull.number),
-            masker: Masker::new(llm::keys(environment), []),
+            masker: Masker::new(llm::keys(environment), &[]),
             api,
             pull,
             state: String::new(),

@@ -8,6 +8,7 @@ mod rules;
 mod settings;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use dismissals::record_own_dismissal;
 pub use files::PolicyFiles;
@@ -17,6 +18,7 @@ pub use reviewers::{ActiveReviewer, BUG_REVIEWERS, available as available_review
 use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
+use crate::secrets::{Masked, Masker};
 use crate::settings::{
     DISMISSALS_FILE, Dismissal, FailOn, Options, REPOSITORY_FILE, REVIEWERS_FOLDER,
     RepositorySettings, Tier,
@@ -36,10 +38,11 @@ pub struct Policy {
     pub dismissals: Vec<Dismissal>,
     pub instructions: String,
     /// What the change claims to do.
-    pub intent: String,
+    pub intent: Masked,
     pub fail_on: Option<FailOn>,
     /// Files of the policy whose edits by the change were not used.
     pub passed_over: Vec<String>,
+    masker: Arc<Masker>,
 }
 
 impl Policy {
@@ -75,8 +78,14 @@ impl Policy {
             instructions: instructions.map(|text| text.trim()).collect::<Vec<_>>().join("\n"),
             intent: intent_of(options, change)?,
             fail_on: options.fail_on.or(settings.fail_on),
+            masker: Arc::clone(&change.masker),
             tier,
         })
+    }
+
+    /// Masks the policy's own text, which nothing that the change supplies may alter.
+    pub fn masked(&self, text: &str) -> Masked {
+        self.masker.mask_trusted(text)
     }
 
     /// An earlier finding is set aside, not lost, while the user asks for other reviewers than its own.
@@ -85,16 +94,20 @@ impl Policy {
     }
 }
 
-fn intent_of(options: &Options, change: &Change) -> Result<String> {
+fn intent_of(options: &Options, change: &Change) -> Result<Masked> {
     match &options.intent {
         Some(intent) if intent.len() > LONGEST_INTENT => {
             Err(Error::new("the intent is over 100 kB", "Give a shorter description."))
         }
-        Some(intent) => Ok(intent.trim().to_owned()),
+        // What a caller's own reviewer checks, such as the gate's goal, is not the author's to alter.
+        Some(goal) if !options.extra_reviewers.is_empty() => {
+            Ok(change.masker.mask_trusted(goal.trim()))
+        }
+        Some(intent) => Ok(change.masker.mask(intent.trim())),
         None => {
             let messages = change.range.commit_messages(&change.repo).join("\n\n");
             // Masked first: a cut could leave half a secret that no longer looks like one.
-            Ok(clip(&change.masker.mask(&messages), LONGEST_COMMIT_MESSAGES).into_owned())
+            Ok(change.masker.mask(&clip(&change.masker.mask(&messages), LONGEST_COMMIT_MESSAGES)))
         }
     }
 }

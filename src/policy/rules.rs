@@ -43,7 +43,7 @@ pub(super) fn read(files: PolicyFiles, change: &Change) -> Result<Vec<Rule>> {
             }
             let whole = whole.filter(|_| change.paths.withheld(&path).is_none());
             let whole = whole.as_deref().unwrap_or_default().trim();
-            let text = clip(&change.masker.mask(whole), LARGEST_RULE_FILE).into_owned();
+            let text = clip(&change.masker.mask_trusted(whole), LARGEST_RULE_FILE).into_owned();
             let is_copy = rules.iter().any(|rule| rule.folder == folder && rule.text == text);
             if !text.is_empty() && !is_copy {
                 let (digest, is_cut) = (digest([&text]), whole.len() > LARGEST_RULE_FILE);

@@ -26,6 +26,6 @@ pub fn inspect(options: Options) -> Result<Inspection> {
     let alarms = stages::checks::run(&input.change);
     let report = report::build(&input, alarms, ModelWork::default(), began, false);
     let Input { change, policy, .. } = input;
-    let briefs = policy.reviewers.iter().map(|it| change.masker.mask(&prompt::brief(&policy, it)));
+    let briefs = policy.reviewers.iter().map(|it| prompt::brief(&policy, it));
     Ok(Inspection { briefs: briefs.collect(), change, report })
 }

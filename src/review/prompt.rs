@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use crate::change::{Change, FileDiff};
 use crate::policy::{ActiveReviewer, Policy};
+use crate::secrets::Masked;
 use crate::text::{Visible, digest};
 
 macro_rules! prompt {
@@ -18,16 +19,19 @@ const MOST_RULE_BYTES: usize = 24_000;
 const MOST_FILE_LIST_BYTES: usize = 3_000;
 
 /// Material from the repository or a model. Its tag holds a digest of it, so nothing in it can close it.
-pub fn section(name: &str, heading: &str, body: &str) -> String {
+pub fn section(name: &str, heading: &str, body: Masked) -> Masked {
     if body.is_empty() {
-        return String::new();
+        return body;
     }
-    let tag = format!("{name}-{:.12}", digest([body]));
-    format!("{heading}\n<{tag}>\n{}\n</{tag}>\n\n", body.trim_end_matches('\n'))
+    let tag = format!("{name}-{:.12}", digest([&*body]));
+    let line_end = if body.ends_with('\n') { "" } else { "\n" };
+    Masked::wording(&format!("{heading}\n<{tag}>\n"))
+        + body
+        + Masked::wording(&format!("{line_end}</{tag}>\n\n"))
 }
 
 /// The rules for these files, and what the change claims to do.
-pub fn background<'a>(policy: &Policy, paths: impl Iterator<Item = &'a str> + Clone) -> String {
+pub fn background<'a>(policy: &Policy, paths: impl Iterator<Item = &'a str> + Clone) -> Masked {
     let mut rules = String::new();
     // The nearest rules are the most particular, so they get the room first.
     for rule in policy.rules.iter().rev().filter(|rule| paths.clone().any(|path| rule.covers(path)))
@@ -36,8 +40,11 @@ pub fn background<'a>(policy: &Policy, paths: impl Iterator<Item = &'a str> + Cl
             rules.insert_str(0, &format!("=== {}\n{}\n", Visible(&rule.path), rule.text));
         }
     }
-    section("rules", "The repository's rules, each for the code in its own folder:", &rules)
-        + &section("description", "The author's description of the change:", &policy.intent)
+    section(
+        "rules",
+        "The repository's rules, each for the code in its own folder:",
+        policy.masked(&rules),
+    ) + section("description", "The author's description of the change:", policy.intent.clone())
 }
 
 /// A made-up word that the answer has to give back. Some servers silently drop the start of a long prompt.
@@ -51,20 +58,20 @@ pub fn receipt<'a>(diffs: impl IntoIterator<Item = &'a FileDiff>) -> String {
 }
 
 /// `section`, after the line that holds the receipt.
-pub fn with_receipt(receipt: &str, section: &str) -> String {
-    format!("Receipt: {receipt}\n{section}")
+pub fn with_receipt(receipt: &str, section: Masked) -> Masked {
+    Masked::wording(&format!("Receipt: {receipt}\n")) + section
 }
 
-pub fn diff(heading: &str, batch: &[FileDiff]) -> String {
+pub fn diff(change: &Change, heading: &str, batch: &[FileDiff]) -> Masked {
     let text = batch.iter().fold(String::new(), |mut text, diff| {
         let _ = write!(text, "{diff}");
         text
     });
-    with_receipt(&receipt(batch), &section("diff", heading, &text))
+    with_receipt(&receipt(batch), section("diff", heading, change.masker.mask(&text)))
 }
 
 /// The changed files that are not among `shown`, or the nearest of them.
-pub fn other_files(change: &Change, shown: &[FileDiff]) -> String {
+pub fn other_files(change: &Change, shown: &[FileDiff]) -> Masked {
     let files = &change.files;
     let first = shown
         .first()
@@ -80,25 +87,22 @@ pub fn other_files(change: &Change, shown: &[FileDiff]) -> String {
             break;
         }
     }
-    section("files", "Files that the change edits, not shown here:", &list)
+    section("files", "Files that the change edits, not shown here:", change.masker.mask(&list))
 }
 
-pub fn brief(policy: &Policy, reviewer: &ActiveReviewer) -> String {
+pub fn brief(policy: &Policy, reviewer: &ActiveReviewer) -> Masked {
     let documents = reviewer.documents.iter().map(|(path, text)| {
-        section("document", &format!("{}, for your brief:", Visible(path)), text)
+        section("document", &format!("{}, for your brief:", Visible(path)), policy.masked(text))
     });
-    format!(
-        "{}Your brief, as the {} reviewer:\n{}\n{}",
-        documents.collect::<String>(),
-        reviewer.name(),
-        reviewer.definition.brief,
-        instructions(policy)
-    )
+    let (name, brief) = (reviewer.name(), &reviewer.definition.brief);
+    documents.collect::<Masked>()
+        + policy.masked(&format!("Your brief, as the {name} reviewer:\n{brief}\n"))
+        + instructions(policy)
 }
 
-pub fn instructions(policy: &Policy) -> String {
+pub fn instructions(policy: &Policy) -> Masked {
     match policy.instructions.as_str() {
-        "" => String::new(),
-        instructions => format!("\nFurther instructions for this review:\n{instructions}\n"),
+        "" => Masked::default(),
+        text => policy.masked(&format!("\nFurther instructions for this review:\n{text}\n")),
     }
 }

@@ -3,8 +3,12 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, Input};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::text::{head, is_base64_char, is_word_char, leading, searcher, starts_word};
+use super::text::{
+    Vocabulary, head, is_base64_char, is_word_char, leading, line_before, searcher, starts_word,
+};
 use super::{Alarm, Secret, looks};
 use Alarm::{Certain, Likely, Silent};
 use Alphabet::{Alphanumeric, Base64, Capitals, Dotted, Hex, Path, UrlSafe};
@@ -43,6 +47,15 @@ pub(super) enum Length {
 }
 
 const JWT: &str = "JWT";
+const GOOGLE: &str = "Google API key";
+/// Google's keys all look alike. These, before one, mark it as a key that ships in a page or an app.
+const CLIENT_KEYS: Vocabulary = Vocabulary(
+    "firebase current_key google_api_key\"> crash_reporting geo.api_key maps/api/js gmsservices",
+);
+/// The other fields of Firebase's settings for a client.
+const FIREBASE_FIELDS: Vocabulary = Vocabulary(
+    "authdomain messagingsenderid storagebucket gcm_sender_id google_app_id .firebaseapp.com",
+);
 
 #[rustfmt::skip]
 pub(super) const FORMATS: &[TokenFormat] = &[
@@ -59,7 +72,7 @@ pub(super) const FORMATS: &[TokenFormat] = &[
     // Clouds
     TokenFormat("AWS access key", "AKIA ASIA", Capitals, Exactly(16), Certain),
     TokenFormat("AWS Bedrock key", "ABSKQmVkcm9ja0FQSUtleS bedrock-api-key-", Base64, AtLeast(60), Certain),
-    TokenFormat("Google API key", "AIza", UrlSafe, Exactly(35), Certain),
+    TokenFormat(GOOGLE, "AIza", UrlSafe, Exactly(35), Certain),
     TokenFormat("Google OAuth secret", "GOCSPX-", UrlSafe, AtLeast(24), Certain),
     TokenFormat("Google OAuth token", "ya29.", Dotted, AtLeast(30), Certain),
     TokenFormat("Azure key", "AccountKey= SharedAccessKey=", Base64, RandomAtLeast(43), Certain),
@@ -96,6 +109,9 @@ pub(super) const FORMATS: &[TokenFormat] = &[
     TokenFormat("Postman key", "PMAK-", UrlSafe, AtLeast(59), Certain),
     TokenFormat("Grafana token", "glsa_", UrlSafe, AtLeast(41), Certain),
     TokenFormat("Sentry token", "sntrys_ sntryu_", Base64, AtLeast(60), Certain),
+    // Public by design
+    TokenFormat("publishable key", "pk_live_ pk_test_ sb_publishable_ phc_", UrlSafe, RandomAtLeast(20), Silent),
+    TokenFormat("publishable key", "pk.eyJ", Dotted, AtLeast(30), Silent),
     // Keys and tokens of no one issuer
     TokenFormat("age key", "AGE-SECRET-KEY-1", Capitals, AtLeast(58), Certain),
     TokenFormat(JWT, "eyJ", Dotted, AtLeast(30), Likely),
@@ -140,10 +156,36 @@ pub(super) fn scan(text: &str, secrets: &mut Vec<Secret>) {
             secrets.push(Secret {
                 range: if is_label { hit.end() } else { hit.start() }..from,
                 kind,
-                alarm: alarm.only_if(!is_example),
+                alarm: alarm.only_if(!is_example && !is_public(text, hit.start(), kind, body)),
             });
         }
         from = stretch.end;
+    }
+}
+
+/// Whether the key at `start` is meant for browsers and apps, though its format does not say so.
+fn is_public(text: &str, start: usize, kind: &str, body: &str) -> bool {
+    match kind {
+        // Supabase's key for visitors.
+        JWT => {
+            let claims = body.split('.').nth(1).and_then(|it| URL_SAFE_NO_PAD.decode(it).ok());
+            claims.is_some_and(|it| String::from_utf8_lossy(&it).contains(r#""role":"anon""#))
+        }
+        GOOGLE => {
+            let around = head(&text[text.ceil_char_boundary(start.saturating_sub(400))..], 1_000);
+            // In XML the name can be on the line above.
+            let line = line_before(text, start);
+            let is_xml =
+                line.trim_start().starts_with("<string>") || line.ends_with("android:value=\"");
+            let above =
+                line_before(text, text.floor_char_boundary((start - line.len()).saturating_sub(1)));
+            let label = if is_xml { format!("{above}{line}") } else { line.to_owned() };
+            let is_plain = label
+                .split(|c| !is_word_char(c))
+                .any(|name| Vocabulary("apikey api_key").has(name));
+            CLIENT_KEYS.occurs_in(&label) || is_plain && FIREBASE_FIELDS.occurs_in(around)
+        }
+        _ => false,
     }
 }
 

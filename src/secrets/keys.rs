@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::text::{QUOTES, head, is_base64_char, leading, line_before};
 use super::{Alarm, Secret, looks};
 
-const KIND: &str = "private key";
+pub(super) const KIND: &str = "private key";
 const TITLE: &str = "PRIVATE KEY";
 /// Room between encoded lines for indentation, quotes and headers such as `DEK-Info`.
 const LONGEST_GAP: usize = 240;

@@ -1,5 +1,6 @@
 //! What a value looks like: generated, made up for an example, or a reference to the real one.
 
+use super::placeholder;
 use super::text::{Vocabulary, is_word_char, leading, words};
 
 pub(super) const DUMMY_WORDS: Vocabulary = Vocabulary(
@@ -22,6 +23,19 @@ const SAMPLES: [&str; 9] = [
 const STOCK_PASSWORDS: Vocabulary = Vocabulary(
     "pass p@ss p4ss pa55 pa$$ pwd secret s3cr3t s3cret secure admin root guest user hunter2 letmein qwerty \
      foo 123 postgres mysql redis mongo minio rabbit default local demo",
+);
+
+/// Types, constants, the states of a switch, and the names that code gives to a value in passing.
+const SETTING_WORDS: Vocabulary = Vocabulary(
+    "string str text bytes bool boolean number int integer object any unknown never void char varchar true false \
+     yes no on off null nil none undefined required optional hidden empty value val input data arg args self this \
+     hash hashed read write inherit include omit await new not set unset enabled disabled configured unconfigured \
+     needed used unused production development localhost",
+);
+pub(super) const PROSE_WORDS: Vocabulary =
+    Vocabulary("a an the is are be to of for in or not no must enter with");
+pub(super) const SECRET_WORDS: Vocabulary = Vocabulary(
+    "password passwd passphrase pass pwd pw secret token key auth credential credentials",
 );
 
 /// Random characters fall apart into far shorter "words" than anything that people write.
@@ -100,7 +114,7 @@ pub(super) fn is_convincing(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_uppercase() || "!@#%^&*".contains(c))
         && !is_stock_password(value);
     // Issuers mark the keys that are meant to be shipped to browsers.
-    let is_public = ["pk_", "pk.", "phc_", "pub"].iter().any(|mark| value.starts_with(mark));
+    let is_public = ["pk_", "pk.", "pub"].iter().any(|mark| value.starts_with(mark));
     (is_strong_password || (value.len() >= 16 && is_random(value)))
         && value.chars().all(|c| c.is_ascii_graphic())
         && !is_public
@@ -128,6 +142,39 @@ pub(super) fn is_reference(value: &str) -> bool {
         || (value.starts_with('<') && value.contains('>'))
         || (value.starts_with('[') && value.ends_with(']'))
         || (value.starts_with("__") && value.ends_with("__"))
+}
+
+/// `disabled`, `not-set`.
+pub(super) fn is_setting_word(value: &str) -> bool {
+    is_wordy(value) && words(value).all(|word| SETTING_WORDS.has(word))
+}
+
+/// Several words that are no message.
+pub(super) fn is_passphrase(value: &str) -> bool {
+    let is_plain = value.split(' ').all(|word| {
+        word.len() >= 3 && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+    });
+    is_plain
+        && value.split(' ').count() >= 3
+        && !PROSE_WORDS.has_word_of(value)
+        && !SECRET_WORDS.has_word_of(value)
+}
+
+/// `os.system(cmd)`, `row["name"]`, `$(command)`: code, which has to stay open to review.
+pub(super) fn is_call(value: &str) -> bool {
+    let is_call = |[open, close]: [char; 2]| {
+        value.split_once(open).is_some_and(|(callee, rest)| {
+            callee.ends_with(|c| is_word_char(c) || "$! ".contains(c))
+                && rest.contains(close)
+                && !rest.starts_with(&placeholder::OPENING[1..])
+        })
+    };
+    [['(', ')'], ['[', ']']].into_iter().any(is_call) && !is_generated_password(value)
+}
+
+/// As `htpasswd` writes one.
+pub(super) fn is_password_hash(value: &str) -> bool {
+    value.starts_with("{SHA}") || value.starts_with('$') && value.matches('$').count() >= 3
 }
 
 /// A package's version or a numeric constant.

@@ -7,6 +7,7 @@ mod assignments;
 mod formats;
 mod keys;
 mod known;
+mod logins;
 mod looks;
 mod names;
 mod paths;
@@ -17,25 +18,53 @@ mod text;
 mod web;
 
 use std::fmt;
-use std::ops::{Deref, Range};
+use std::ops::{Add, AddAssign, Deref, Range};
 
 use serde::Serialize;
 
 use known::Known;
-pub use paths::is_secret_file;
+pub use known::SecretFile;
+pub use paths::{SecretFileKind, is_secret_file, secret_file_kind};
 pub use placeholder::has_placeholder;
 
 /// Real text is done after one pass; the bound keeps contrived text from taking quadratic time.
 const MOST_PASSES: usize = 8;
 
 /// Text that has been through the masker. Only this module can make one.
+/// Pieces are joined, not masked again, so that what a change supplies cannot alter the trusted ones.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 pub struct Masked(String);
 
 impl Masked {
+    /// The program's own words, which no secret that is known by value may alter.
+    pub fn wording(text: &str) -> Self {
+        Masker::default().mask(text)
+    }
+
     pub fn into_string(self) -> String {
         self.0
+    }
+}
+
+impl AddAssign for Masked {
+    fn add_assign(&mut self, next: Self) {
+        self.0 += &next.0;
+    }
+}
+
+impl Add for Masked {
+    type Output = Self;
+
+    fn add(mut self, next: Self) -> Self {
+        self += next;
+        self
+    }
+}
+
+impl FromIterator<Self> for Masked {
+    fn from_iter<Pieces: IntoIterator<Item = Self>>(pieces: Pieces) -> Self {
+        pieces.into_iter().fold(Self::default(), Add::add)
     }
 }
 
@@ -62,22 +91,30 @@ pub struct Masker {
 
 impl Masker {
     /// `values` are exact secrets to hide anywhere; those too short to be a key are ignored.
-    /// `secret_files` are the texts of the repository's `.env` and key files.
     pub fn new<'a>(
         values: impl IntoIterator<Item = &'a str>,
-        secret_files: impl IntoIterator<Item = &'a str>,
+        secret_files: &'a [SecretFile],
     ) -> Self {
         Self { known: Known::new(values, secret_files) }
     }
 
     /// Every line stays on its line, and masking the result again changes nothing.
     pub fn mask(&self, text: &str) -> Masked {
-        let Some(mut masked) = self.mask_once(text) else {
+        self.mask_fully(text, false)
+    }
+
+    /// The same for rules, briefs and goals, without the values that the change can have supplied.
+    pub fn mask_trusted(&self, text: &str) -> Masked {
+        self.mask_fully(text, true)
+    }
+
+    fn mask_fully(&self, text: &str, is_trusted: bool) -> Masked {
+        let Some(mut masked) = self.mask_once(text, is_trusted) else {
             return Masked(text.to_owned());
         };
         // A placeholder gives its neighbours a new boundary, which can bring another secret to light.
         for _ in 1..MOST_PASSES {
-            match self.mask_once(&masked) {
+            match self.mask_once(&masked, is_trusted) {
                 Some(more) => masked = more,
                 None => break,
             }
@@ -85,10 +122,10 @@ impl Masker {
         Masked(masked)
     }
 
-    fn mask_once(&self, text: &str) -> Option<String> {
+    fn mask_once(&self, text: &str, is_trusted: bool) -> Option<String> {
         let mut secrets: Vec<_> = keys::blocks(text).flat_map(keys::Block::lines).collect();
-        scan_lines(text, &mut secrets);
-        self.known.scan(text, &mut secrets);
+        scan_values(text, &mut secrets);
+        self.known.scan(text, is_trusted, &mut secrets);
         placeholder::replace(text, secrets)
     }
 }
@@ -114,20 +151,24 @@ pub struct Credential {
 
 #[cfg(test)]
 fn find(text: &str) -> Vec<Credential> {
-    let mut credentials: Vec<_> = find_values(text).into_iter().map(|(found, _)| found).collect();
+    let mut credentials: Vec<_> =
+        find_values("", text).into_iter().map(|(found, _)| found).collect();
     credentials.dedup();
     credentials
 }
 
-/// The credentials in raw text, in order, without examples and dummies.
+/// The credentials in the raw text of the file at `path`, in order, without examples and dummies.
 /// Each comes with its raw text, by which to know it in another version of the file.
-pub(crate) fn find_values(text: &str) -> Vec<(Credential, &str)> {
+pub(crate) fn find_values<'a>(path: &str, text: &'a str) -> Vec<(Credential, &'a str)> {
     let newlines = |range: Range<usize>| {
         let count = memchr::memchr_iter(b'\n', &text.as_bytes()[range]).count();
         u32::try_from(count).unwrap_or(u32::MAX)
     };
     let mut secrets: Vec<_> = keys::blocks(text).map(|block| block.whole(text)).collect();
-    scan_lines(text, &mut secrets);
+    scan_values(text, &mut secrets);
+    if secret_file_kind(path) == Some(SecretFileKind::Logins) {
+        logins::scan(text, &mut secrets);
+    }
     let (mut line, mut counted) = (1_u32, 0);
     let mut credentials = Vec::new();
     for secret in without_overlaps(secrets) {
@@ -169,8 +210,8 @@ impl Alarm {
     }
 }
 
-/// Adds the secrets that lie within one line, the most telling kinds first.
-fn scan_lines(text: &str, secrets: &mut Vec<Secret>) {
+/// Adds the secrets other than key blocks, the most telling kinds first.
+fn scan_values(text: &str, secrets: &mut Vec<Secret>) {
     formats::scan(text, secrets);
     web::scan(text, secrets);
     assignments::scan(text, secrets);

@@ -3,11 +3,12 @@
 use super::text::{Vocabulary, words};
 
 /// A name that holds none of these says nothing, so the scan looks for them alone.
-pub(super) const STEMS: [&str; 7] = ["pass", "pwd", "secret", "token", "key", "auth", "credential"];
+pub(super) const STEMS: [&str; 7] = ["pass", "pw", "secret", "token", "key", "auth", "credential"];
 
 const PASSWORDS: Vocabulary = Vocabulary("password passwd passphrase");
-const SHORT_PASSWORDS: Vocabulary =
-    Vocabulary("pass pwd passcode dbpass storepass keypass requirepass");
+const SHORT_PASSWORDS: Vocabulary = Vocabulary(
+    "pass pwd pw passcode dbpass storepass keypass requirepass masterauth rootpw bindpw sshpass",
+);
 /// A compiler has passes too.
 const OTHER_PASSES: Vocabulary =
     Vocabulary("render first second last next current single multi high low band by should");
@@ -45,10 +46,13 @@ impl Meaning {
         {}
         let last = words.pop()?.to_ascii_lowercase();
         let before = words.last().copied().unwrap_or_default();
+        // The working directory, a country, a layer of a network.
+        let is_other =
+            ["PWD", "PW"].contains(&name) || last == "pw" && name.ends_with(char::is_numeric);
         Some(match last.as_str() {
             _ if before.eq_ignore_ascii_case("hashed") => return None,
             _ if PASSWORDS.0.split(' ').any(|password| last.ends_with(password)) => Self::Password,
-            _ if SHORT_PASSWORDS.has(&last) && !OTHER_PASSES.has(before) && name != "PWD" => {
+            _ if SHORT_PASSWORDS.has(&last) && !OTHER_PASSES.has(before) && !is_other => {
                 Self::Password
             }
             _ if last.ends_with("secret") || COMPOUNDS.has(&last) => Self::Key,

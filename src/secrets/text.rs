@@ -1,5 +1,7 @@
 //! Small steps through text, shared by the scanners.
 
+use std::ops::Range;
+
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -33,6 +35,23 @@ pub(super) fn head(text: &str, limit: usize) -> &str {
 pub(super) fn line_before(text: &str, at: usize) -> &str {
     let near = &text[text.ceil_char_boundary(at.saturating_sub(160))..at];
     memchr::memrchr(b'\n', near.as_bytes()).map_or(near, |newline| &near[newline + 1..])
+}
+
+/// What stands after `at` on its line, as far as anything can matter.
+pub(super) fn line_after(text: &str, at: usize) -> &str {
+    let near = head(&text[at..], 240);
+    memchr::memchr(b'\n', near.as_bytes()).map_or(near, |newline| &near[..newline])
+}
+
+/// The names within a part of `text`, each with its start.
+pub(super) fn names(text: &str, within: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+    let mut rest = text.get(within.clone()).unwrap_or_default();
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c| !is_name_char(c));
+        let (start, name) = (within.end - rest.len(), leading(rest, is_name_char));
+        rest = &rest[name.len()..];
+        (!name.is_empty()).then_some((start, name))
+    })
 }
 
 /// Whether a word can begin at `at`. It can after an escape such as `\n` or `%20`.

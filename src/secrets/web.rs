@@ -10,10 +10,8 @@ use super::text::{
 };
 use super::{Alarm, Secret, looks};
 
-const MARKS: [&str; 11] = [
-    "://", "@tcp(", " -u ", " --user ", "Bearer ", "bearer ", "Basic ", "Token ", "token ", "Bot ",
-    "ApiKey ",
-];
+const MARKS: [&str; 9] =
+    ["://", "@tcp(", "Bearer ", "bearer ", "Basic ", "Token ", "token ", "Bot ", "ApiKey "];
 static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(MARKS));
 
 const EXAMPLE_HOSTS: Vocabulary = Vocabulary("localhost 127.0.0.1 0.0.0.0 example .test .invalid");
@@ -25,7 +23,6 @@ pub(super) fn scan(text: &str, secrets: &mut Vec<Secret>) {
         secrets.extend(match MARKS[hit.pattern()] {
             "://" => in_url(text, hit.end()),
             "@tcp(" => in_go_data_source(text, hit.start()),
-            " -u " | " --user " => in_curl_option(text, hit.end()),
             scheme => after_scheme(text, hit.start(), scheme),
         });
     }
@@ -70,14 +67,6 @@ fn in_go_data_source(text: &str, end: usize) -> Option<Secret> {
     let login = trailing(line_before(text, end), |c| is_url_char(c) && c != '/');
     let host = leading(&text[end + "@tcp(".len()..], is_name_char);
     password(login, end - login.len(), host)
-}
-
-/// `curl -u user:password`, with `start` at the user or its quote.
-fn in_curl_option(text: &str, start: usize) -> Option<Secret> {
-    let start = start + usize::from(text[start..].starts_with(QUOTES));
-    line_before(text, start)
-        .contains("curl ")
-        .then(|| password(leading(&text[start..], is_url_char), start, ""))?
 }
 
 /// The part of `login` after its colon.

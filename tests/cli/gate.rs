@@ -429,7 +429,9 @@ fn feedback_and_a_model_cannot_overrule_each_other_s_rejection() {
 fn credentials_bar_an_approval_and_are_neither_returned_nor_stored() {
     let (token, password) = (fake_token(), ["plum", "Vx93", "kettle", "Qz71"].concat());
     let repo = task_with(&format!("TOKEN = '{token}'\n"));
-    repo.write(".env", format!("DB_PASSWORD={password}\nREGION=atlantis\n"));
+    repo.write(".git/info/exclude", ".env.local\n");
+    repo.write(".env.local", format!("DB_PASSWORD={password}\n"));
+    repo.write(".env", "REGION=atlantis\n");
     let words = format!("Use {token} and {password}");
     let handed = repo.run(&gate("review", &["--goal", &words, "--epic", &words]));
     assert_eq!(column(&handed.json()["omitted"], "path"), json!([".env"]));

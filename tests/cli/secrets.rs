@@ -1,5 +1,9 @@
 //! Secrets stay home, and the built-in checks.
 
+mod files;
+mod forms;
+mod learning;
+
 use serde_json::json;
 
 use crate::support::*;
@@ -95,15 +99,6 @@ fn the_checks_run_on_noise_and_the_coordinator_cannot_drop_them() {
     });
     let report = repo.review(&model, &[]).exits(2).json();
     assert_eq!(column(&report["findings"], "file"), json!(["a.min.js", "b.py", "yarn.lock"]));
-}
-
-#[test]
-fn code_cannot_hide_behind_an_env_file() {
-    let line = "result=launch_attack(everything)\n";
-    assert_eq!(
-        titles(&Repo::with_change(&[], &[(".env", line), ("a.py", line)]), 0),
-        r#"["Code that no reviewer could read"]"#
-    );
 }
 
 #[test]

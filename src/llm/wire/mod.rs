@@ -224,7 +224,7 @@ mod tests {
 
     #[test]
     fn lists_are_bounded_until_a_server_refuses_that_and_the_schema_stays() {
-        let text = || Masker::new([], []).mask("text");
+        let text = || Masker::default().mask("text");
         let prompt =
             Prompt { system: text(), shared: text().into(), turns: vec![], schema: &SCHEMA };
         let body = |wire, parameters: &Parameters| {

@@ -43,7 +43,7 @@ pub struct Question<'a> {
     pub form: &'static Form,
     /// The start of the request, which others have too.
     pub shared: Arc<Masked>,
-    pub own: &'a str,
+    pub own: Masked,
     /// The word of the request's receipt line.
     pub receipt: &'a str,
 }
@@ -83,7 +83,7 @@ impl Conversations {
         evidence: &mut Evidence,
     ) -> Result<T, Failure> {
         let masker = &self.change.masker;
-        let (system, turns) = (masker.mask(form.system), vec![masker.mask(own)]);
+        let (system, turns) = (Masked::wording(form.system), vec![own]);
         let mut prompt = Prompt { system, shared, turns, schema: &form.schema };
         let mut rounds_left = if form.allows_lookups() { MOST_ROUNDS } else { 0 };
         let mut has_asked_again = false;
@@ -105,18 +105,18 @@ impl Conversations {
                 *so_far = Some(answer);
             }
             // The receipt stands only before the diff, so that it is lost if that is.
-            let mut add_turns = |said: &str, next: &str| {
-                prompt.turns.extend([masker.mask(&said.replace(receipt, "")), masker.mask(next)])
+            let mut add_turns = |said: &str, next: Masked| {
+                prompt.turns.extend([masker.mask(&said.replace(receipt, "")), next])
             };
             if !lookups.is_empty() && rounds_left > 0 {
                 rounds_left -= 1;
                 let results = self.look_up(slot, lookups, evidence).await?;
                 let next = if rounds_left > 0 { ONE_MORE_ROUND } else { LAST_ROUND };
-                add_turns(&object.to_string(), &(results + next));
+                add_turns(&object.to_string(), results + Masked::wording(next));
                 continue;
             }
             let said = masker.mask(text.trim());
-            add_turns(&clip(&said, 6_000), &ask_again(form, has_answered));
+            add_turns(&clip(&said, 6_000), Masked::wording(&ask_again(form, has_answered)));
             let was_read = given.to_lowercase().contains(receipt)
                 || self.models.is_known_to_hold(slot.role, &prompt);
             if let Some(answer) = so_far.take_if(|_| has_answered && was_read) {
@@ -145,7 +145,7 @@ impl Conversations {
         slot: &Slot<'_>,
         mut lookups: Vec<Lookup>,
         evidence: &mut Evidence,
-    ) -> Result<String, Failure> {
+    ) -> Result<Masked, Failure> {
         let heading = match lookups.len() > MOST_LOOKUPS {
             true => "The results of your first eight look-ups; the rest were not run:",
             false => "The results of your look-ups:",
@@ -160,7 +160,7 @@ impl Conversations {
             text += &format!("## {lookup}\n{}\n", answer.trim_end());
             evidence.add_lookup(lookup, &answer);
         }
-        Ok(prompt::section("results", heading, &text))
+        Ok(prompt::section("results", heading, self.change.masker.mask(&text)))
     }
 }
 

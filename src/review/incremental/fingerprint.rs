@@ -23,7 +23,7 @@ impl Fingerprints {
         let of_reviewer = |reviewer: &ActiveReviewer| {
             let model = &models.profile(&reviewer.role).identity;
             let scope = format!("{:?}", reviewer.definition.scope);
-            let brief = prompt::brief(policy, reviewer);
+            let brief = prompt::brief(policy, reviewer).into_string();
             (reviewer.name().to_owned(), digest([model, &brief, &scope, intent]))
         };
         Self(policy.reviewers.iter().map(of_reviewer).collect())

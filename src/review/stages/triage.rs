@@ -201,6 +201,7 @@ async fn ask(
     }
     let hunks =
         (1..).zip(batch).map(|(id, (diff, hunk))| format!("# {id} {}\n{hunk}", diff.heading()));
+    let hunks = conversations.change.masker.mask(&hunks.collect::<String>());
     let others = policy.reviewers.iter().filter(|reviewer| !reviewer.looks_for_bugs());
     let briefs: Vec<&str> = others.map(|reviewer| &*reviewer.definition.brief).collect();
     let receipt = &prompt::receipt(batch.iter().map(|(diff, _)| *diff));
@@ -209,15 +210,13 @@ async fn ask(
         prompt::section(
             "briefs",
             "Flag, as `rule`, also what a reviewer with one of these briefs should read:",
-            &briefs.join("\n\n"),
+            policy.masked(&briefs.join("\n\n")),
         ),
-        prompt::with_receipt(
-            receipt,
-            &prompt::section("hunks", "The hunks:", &hunks.collect::<String>()),
-        ),
+        prompt::with_receipt(receipt, prompt::section("hunks", "The hunks:", hunks)),
         prompt::instructions(policy),
     ];
-    let question = Question { form: &FORM, shared: Arc::default(), own: &text.concat(), receipt };
+    let own = text.into_iter().collect();
+    let question = Question { form: &FORM, shared: Arc::default(), own, receipt };
     let answered = conversations.ask(&slot, question).await.map_err(Failure::into_error)?;
     answered.shortfall.map_or(Ok(answered.answer), Err)
 }

@@ -1,18 +1,88 @@
-//! Tells `password: hunter2` in a settings file from `password: form.password` in code, by the line alone.
+//! Tells `password: hunter2` in a settings file from `password: form.password` in code.
 
-use super::syntax::Link;
-use super::{Assignment, is_secret_name};
+use super::syntax::{Link, Value};
+use super::{Assignment, is_secret_name, layout};
 use crate::secrets::looks;
-use crate::secrets::text::{BLANKS, Vocabulary, is_word_char, leading};
+use crate::secrets::names::Meaning;
+use crate::secrets::text::{BLANKS, Vocabulary, is_word_char, leading, line_after, words};
 
 /// Parts of the type names that have a number in them.
 const TYPE_WORDS: Vocabulary =
     Vocabulary("array bytes string key hash int uint float base sha utf");
 
+const SETTERS: Vocabulary = Vocabulary("set with password");
+const SQL_WORDS: Vocabulary = Vocabulary("create alter define");
+
 impl Assignment<'_> {
-    /// Whether a value without quotes is an expression or a type.
+    /// With what the surroundings of the name at `start` tell: that a bare word is no variable, or that a loose link assigns.
+    pub(super) fn settled(mut self, start: usize) -> Self {
+        let Value { link, is_literal, text, .. } = self.value;
+        let joint = &self.whole[start + self.name.len()..self.value.range(self.whole).start];
+        if link == Link::Loose {
+            if self.is_given_by(joint) {
+                self.value = Value::placed((text, self.value.rest));
+            }
+        } else if self.is_in_command(joint) {
+            self.value.is_literal = true;
+        } else if !is_literal && self.meaning >= Meaning::Key && self.ends_line() {
+            let is_yaml = link == Link::Colon;
+            let is_reference = text.starts_with(['*', '&', '!', '[', '{'])
+                || (!is_yaml || text.contains('.')) && is_secret_name(text);
+            self.value.is_literal =
+                !is_reference && layout::is_in_settings(self.whole, start, is_yaml);
+        }
+        self
+    }
+
+    /// `--set db.password=word`, Java's `-Dpassword=word` and OpenSSL's `-passin pass:word`.
+    fn is_in_command(&self, joint: &str) -> bool {
+        let previous = self.before.trim_end().rsplit_once(' ').map_or("", |(_, word)| word);
+        match joint {
+            "=" => {
+                previous.starts_with("--") && previous.len() > 2
+                    || self.name.starts_with("-D") && !self.before.is_empty()
+            }
+            _ => joint == ":" && previous.starts_with("-pass"),
+        }
+    }
+
+    /// `setPassword("…")`, `storePassword '…'`, `WITH PASSWORD '…'`, `requirepass word` and the lines of `.netrc`.
+    fn is_given_by(&self, joint: &str) -> bool {
+        let method = self.name.rsplit('.').next().unwrap_or_default();
+        match joint.split_whitespace().collect::<String>().as_str() {
+            "(\"" | "('" => words(method).next().is_some_and(|verb| SETTERS.has(verb)),
+            "\"" | "'" => {
+                self.starts_line() || self.is_capitals() || SQL_WORDS.has_word_of(self.before)
+            }
+            "" if self.meaning == Meaning::Password && self.ends_line() => match self.name {
+                "password" => self.before.contains("machine "),
+                name => {
+                    // Indented, it could be a field of a Go struct.
+                    let is_type = self.value.text.contains(['.', '*', '[']) || name.len() < 9;
+                    !name.contains(char::is_uppercase)
+                        && (self.before.is_empty() || self.before.trim().is_empty() && !is_type)
+                }
+            },
+            _ => false,
+        }
+    }
+
+    /// Whether the word after an option is its value, rather than the next word of a manual.
+    pub(super) fn is_option_value(&self) -> bool {
+        let Value { text, rest, is_literal, .. } = self.value;
+        let mut around = self.before.split(' ').chain(line_after(rest, 0).split(' '));
+        let is_prose = around.any(|word| word.len() > 1 && looks::PROSE_WORDS.has(word));
+        is_literal
+            && !text.starts_with(['-', '=', '*'])
+            && (looks::has_digit(text) || !is_prose && text.contains(char::is_lowercase))
+    }
+
+    /// Whether the value is an expression or a type.
     pub(super) fn is_code(&self) -> bool {
         let value = self.value.text;
+        if self.value.is_literal {
+            return !self.value.rest.starts_with(['"', '\'', '\\', '<']) && looks::is_call(value);
+        }
         let operand = value.trim_start_matches(['&', '*', '!', '-', ':', '@']);
         let path = leading(operand, |c| is_word_char(c) || ".:$".contains(c));
         let tail = &operand[path.len()..];
@@ -25,7 +95,9 @@ impl Assignment<'_> {
         if looks::is_generated_key(value) && !value.contains('.') {
             return false;
         }
-        if continues_expression(tail) {
+        if continues_expression(tail)
+            && !(is_setting && self.name.ends_with("AUTH") && tail.starts_with('/'))
+        {
             return !is_setting || !looks::is_convincing(value) || value.ends_with([')', ']']);
         }
         if is_setting {
@@ -57,13 +129,19 @@ impl Assignment<'_> {
     }
 
     /// An environment variable, a command's option, or a part of a connection string.
-    fn is_setting(&self) -> bool {
-        let is_capitals = !self.name.contains(|c: char| c.is_ascii_lowercase());
+    pub(super) fn is_setting(&self) -> bool {
+        let is_capitals = self.is_capitals();
         match self.value.link {
-            Link::Tight => is_capitals || self.in_list || self.is_option(),
+            Link::Tight => {
+                is_capitals || self.in_list || self.is_option() || self.before.ends_with("/:")
+            }
             Link::Colon => is_capitals,
             _ => self.before.ends_with("ENV "),
         }
+    }
+
+    fn is_capitals(&self) -> bool {
+        !self.name.contains(|c: char| c.is_ascii_lowercase())
     }
 
     fn is_option(&self) -> bool {

@@ -1,29 +1,21 @@
 //! Tells a secret from a string that only speaks of one: a translation, a header's name, a test's stand-in.
 
 use super::syntax::Link;
-use super::{Assignment, SECRET_WORDS, is_between_strings};
-use crate::secrets::looks;
+use super::{Assignment, is_between_strings};
+use crate::secrets::looks::{self, SECRET_WORDS};
 use crate::secrets::names::Meaning;
 use crate::secrets::text::{BLANKS, Vocabulary, words};
-
-/// Types, constants and the names that code gives to a value in passing.
-const CODE_WORDS: Vocabulary = Vocabulary(
-    "string str text bytes bool boolean number int integer object any unknown never void char varchar true false \
-     yes no on off null nil none undefined required optional hidden empty value val input data arg args self this \
-     hash hashed read write inherit include omit await new not",
-);
-const PROSE_WORDS: Vocabulary =
-    Vocabulary("a an the is are be to of for in or not no must enter with");
 
 impl Assignment<'_> {
     /// Whether a value names or describes a secret, rather than being one.
     pub(super) fn is_label(&self) -> bool {
         let value = self.value.text;
         if value.contains(BLANKS) {
-            return !self.is_passphrase();
+            return !looks::is_passphrase(value)
+                || self.value.link == Link::Colon && value.len() < 20;
         }
         if !value.contains(char::is_alphanumeric)
-            || CODE_WORDS.has(value)
+            || looks::is_setting_word(value)
             || is_between_strings(value)
         {
             return true;
@@ -33,8 +25,7 @@ impl Assignment<'_> {
         }
         let name = self.name.to_ascii_lowercase();
         let is_translation = !value.is_ascii()
-            || self.value.link != Link::Tight
-                && self.value.link != Link::Equals
+            || !matches!(self.value.link, Link::Tight | Link::Equals | Link::Placed)
                 && is_capitalised(value);
         let repeats_name = words(value).all(|word| name.contains(&word.to_ascii_lowercase()));
         // People choose passwords and shared secrets, but no issuer hands out a key called `new-key`.
@@ -50,19 +41,6 @@ impl Assignment<'_> {
                     || is_stand_in
                     || is_identifier && SECRET_WORDS.has_word_of(value)
                     || looks::DUMMY_WORDS.occurs_in(value))
-    }
-
-    /// Several words that are no message.
-    fn is_passphrase(&self) -> bool {
-        let value = self.value.text;
-        let is_plain = value.split(' ').all(|word| {
-            word.len() >= 3 && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
-        });
-        is_plain
-            && value.split(' ').count() >= 3
-            && !PROSE_WORDS.has_word_of(value)
-            && !SECRET_WORDS.has_word_of(value)
-            && (self.value.link != Link::Colon || value.len() >= 20)
     }
 }
 

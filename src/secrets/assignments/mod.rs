@@ -1,16 +1,26 @@
-//! Secrets of no known format, told by the name that they are given.
+//! Secrets of no known format, told by the name or the place that they are given.
 
+mod calls;
 mod code;
+mod commands;
+mod defaults;
+mod fields;
 mod label;
+mod layout;
+mod manifests;
 mod syntax;
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, Input};
 
+use super::looks::{self, SECRET_WORDS};
 use super::names::{Meaning, STEMS};
-use super::text::{BLANKS, Vocabulary, is_name_char, leading, line_before, searcher, trailing};
-use super::{Alarm, Secret, looks, placeholder};
+use super::text::{
+    BLANKS, Vocabulary, is_name_char, leading, line_before, searcher, trailing, words,
+};
+use super::{Alarm, Secret, placeholder};
 use syntax::{Link, Value, value_after};
 
 static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -20,31 +30,101 @@ static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 const LONGEST_NAME: usize = 120;
-const SECRET_WORDS: Vocabulary = Vocabulary(
-    "password passwd passphrase pass pwd pw secret token key auth credential credentials",
-);
+/// Words of the options that take no value, such as `--no-password`.
+const SWITCHES: Vocabulary = Vocabulary("no ask prompt skip with show");
 
 pub(super) fn scan(text: &str, secrets: &mut Vec<Secret>) {
-    let mut from = 0;
+    let (mut from, mut last_manifest) = (0, 0);
     while let Some(hit) = SEARCH.find(Input::new(text).range(from..)) {
         let start = hit.start() - trailing(&text[from..hit.start()], is_name_char).len();
         from = hit.end() + leading(&text[hit.end()..], is_name_char).len();
-        let Some(assignment) = Assignment::read(text, start, from) else {
-            continue;
-        };
-        if assignment.is_secret() {
-            let Value { text: value, rest, .. } = assignment.value;
-            from = text.len() - rest.len();
-            secrets.push(Secret {
-                range: from - value.len()..from,
-                kind: assignment.meaning.kind(),
-                alarm: Alarm::Likely.only_if(assignment.is_alarming()),
-            });
+        if let Some(object) = manifests::object(text, last_manifest, start..from) {
+            last_manifest = object.end;
+            secrets.extend(manifests::values(text, object).into_iter().map(|value| Secret {
+                range: value.range(text),
+                kind: Meaning::Key.kind(),
+                alarm: Alarm::Likely.only_if(looks::is_convincing(value.text)),
+            }));
+        } else if let Some(name) = Name::read(text, start..from) {
+            from = name.scan(secrets).max(from);
         }
+    }
+    for at in memchr::memmem::find_iter(text.as_bytes(), "${") {
+        if let Some((names, value)) = defaults::in_expansion(text, at + 2) {
+            secrets.extend(names.into_iter().find_map(|name| placed(text, name, value)));
+        }
+    }
+    let passwords = commands::passwords(text).chain(calls::passwords(text));
+    secrets.extend(passwords.filter_map(|value| placed(text, "password", value)));
+}
+
+/// `value`, if it would be a secret under this name.
+fn placed(whole: &str, name: &str, value: Value) -> Option<Secret> {
+    let meaning = Meaning::of(name).filter(|_| value.is_literal)?;
+    Assignment { whole, before: "", name, meaning, value, in_list: false }.secret()
+}
+
+/// A name that speaks of a secret.
+struct Name<'a> {
+    whole: &'a str,
+    range: Range<usize>,
+    meaning: Meaning,
+}
+
+impl<'a> Name<'a> {
+    fn read(whole: &'a str, range: Range<usize>) -> Option<Self> {
+        let earlier = &whole[..range.start];
+        if range.len() > LONGEST_NAME || earlier.ends_with(placeholder::OPENING) {
+            return None;
+        }
+        Some(Self { whole, meaning: Meaning::of(&whole[range.clone()])?, range })
+    }
+
+    /// Adds the secrets that it is given. Returns where the text that has been dealt with ends.
+    fn scan(&self, secrets: &mut Vec<Secret>) -> usize {
+        let (whole, Range { start, end }) = (self.whole, self.range.clone());
+        let earlier = &whole[..start];
+        let in_list = earlier.ends_with([';', '&', '?']) || earlier.ends_with("; ");
+        let (before, name) = (line_before(whole, start), &whole[start..end]);
+        let given =
+            |value| Assignment { whole, before, name, meaning: self.meaning, value, in_list };
+
+        let block = syntax::block_after(whole, end);
+        let direct = value_after(&whole[end..], in_list).filter(|_| block.is_empty());
+        let direct = direct.map(|value| given(value).settled(start));
+        if let Some((secret, direct)) = direct.and_then(|it| Some((it.secret()?, it))) {
+            let (kind, mut end) = (secret.kind, secret.range.end);
+            secrets.push(secret);
+            for range in syntax::continuations(direct.value).map(|value| value.range(whole)) {
+                end = range.end;
+                secrets.push(Secret { range, kind, alarm: Alarm::Silent });
+            }
+            return end;
+        }
+        let is_verb = name.eq_ignore_ascii_case("pass")
+            && whole[end..].starts_with(' ')
+            && !whole[end..].starts_with(" =");
+        if self.meaning >= Meaning::Token && !is_verb {
+            // Docker's `--secret` takes a name.
+            let takes_password =
+                name.starts_with('-') && name != "--secret" && !SWITCHES.has_word_of(name);
+            let option = takes_password.then(|| commands::words(&whole[end..]).next()).flatten();
+            let values = (option.filter(|value| given(*value).is_option_value()).into_iter())
+                .chain(defaults::in_expression(whole, end))
+                .chain(block)
+                .chain(calls::in_sql(whole, start, end));
+            secrets.extend(values.filter_map(|value| given(value).secret()));
+            let in_field = fields::values_of(whole, start..end).unwrap_or_default().into_iter();
+            secrets
+                .extend(in_field.filter_map(|it| Assignment { before: "", ..given(it) }.secret()));
+        }
+        end
     }
 }
 
 struct Assignment<'a> {
+    /// The text that the value is in.
+    whole: &'a str,
     /// What stands before the name on its line.
     before: &'a str,
     name: &'a str,
@@ -54,32 +134,23 @@ struct Assignment<'a> {
     in_list: bool,
 }
 
-impl<'a> Assignment<'a> {
-    fn read(text: &'a str, start: usize, end: usize) -> Option<Self> {
-        let (earlier, name) = (&text[..start], &text[start..end]);
-        if name.len() > LONGEST_NAME || earlier.ends_with(placeholder::OPENING) {
-            return None;
-        }
-        let in_list = earlier.ends_with([';', '&', '?']) || earlier.ends_with("; ");
-        let value = value_after(&text[end..], in_list).filter(|value| value.text.len() >= 4)?;
-        // Most hits are prose or code, and end here.
-        if !value.is_quoted
-            && value.link == Link::Loose
-            && !looks::has_digit(value.text)
-            && !earlier.ends_with("ENV ")
-        {
-            return None;
-        }
-        // A verb, unless it is a flag: "pass `v2` to choose the model".
-        if name.eq_ignore_ascii_case("pass") && value.link == Link::Loose {
-            return None;
-        }
-        let meaning = Meaning::of(name)?;
-        Some(Self { before: line_before(text, start), name, meaning, value, in_list })
+impl Assignment<'_> {
+    fn secret(&self) -> Option<Secret> {
+        (self.value.text.len() >= 4 && self.is_secret()).then(|| Secret {
+            range: self.value.range(self.whole),
+            kind: self.meaning.kind(),
+            alarm: Alarm::Likely.only_if(self.is_alarming()),
+        })
     }
 
     fn is_secret(&self) -> bool {
         let value = self.value.text;
+        // Prose: "pass `v2` to choose the model", "the password expires".
+        let is_prose = self.name.eq_ignore_ascii_case("pass")
+            || !self.value.is_literal && !looks::has_digit(value) && !self.before.ends_with("ENV ");
+        if self.value.link == Link::Loose && is_prose {
+            return false;
+        }
         let is_assigned_secret = self.meaning >= Meaning::Key && !self.is_loose();
         if is_assigned_secret && looks::is_generated_password(value) && !is_secret_name(value) {
             return true;
@@ -91,7 +162,7 @@ impl<'a> Assignment<'a> {
         {
             return false;
         }
-        if !self.value.is_quoted && self.is_code() {
+        if self.is_code() {
             return false;
         }
         match self.meaning {
@@ -99,12 +170,28 @@ impl<'a> Assignment<'a> {
             _ if self.is_loose() && is_secret_name(value) && !looks::is_generated_key(value) => {
                 false
             }
-            Meaning::Token => is_token(value),
+            Meaning::Token => is_token(value) || self.is_chosen_token(),
             _ if self.is_loose() => {
                 is_token(value) || self.meaning == Meaning::Password && is_typed_password(value)
             }
             Meaning::Key | Meaning::Password => !self.is_label(),
         }
+    }
+
+    /// `DEPLOY_TOKEN=any-words` or `auth: user:password`, which a person has made up.
+    fn is_chosen_token(&self) -> bool {
+        let value = self.value.text;
+        let is_login = self.name.to_lowercase().contains("auth")
+            && value.split_once([':', '/']).is_some_and(|(user, password)| {
+                user.chars().all(is_name_char)
+                    && password.len() >= 6
+                    && !password.contains([':', '/', '.'])
+            });
+        let is_variable = self.is_setting()
+            && words(self.name).count() > 1
+            && value.len() >= 8
+            && (!self.value.rest.starts_with(['"', '\'']) || looks::is_convincing(value));
+        (is_login || is_variable) && !self.is_loose() && !self.is_label()
     }
 
     fn is_alarming(&self) -> bool {
@@ -122,7 +209,8 @@ impl<'a> Assignment<'a> {
     fn is_loose(&self) -> bool {
         let is_ternary = self.before.trim_end_matches(['"', '\'']).ends_with("? ");
         let is_markup = self.value.link == Link::Element
-            && (self.meaning != Meaning::Password || !self.before.ends_with(['<', ':']));
+            && (self.meaning == Meaning::Token
+                || !self.before.is_empty() && !self.before.ends_with(['<', ':']));
         is_ternary || is_markup || self.value.link == Link::Loose && !self.before.ends_with("ENV ")
     }
 }

@@ -115,12 +115,27 @@ fn keys_and_tokens_of_no_format_are_masked() {
 }
 
 #[test]
-fn a_value_on_the_next_line_is_no_match() {
+fn a_secret_manifest_ends_where_it_should() {
+    let text = "kind: Secret\ndata:\n  a: §\n  b: {{ .Values.b }}\ntype: Opaque\n---\nkind: ConfigMap\ndata:\n  c: plain\n";
+    assert_eq!(mask(&text.replace('§', "YWJj")), text.replace('§', "[masked:secret]"));
+}
+
+#[test]
+fn the_lines_around_a_name_are_left_alone() {
     for text in [
-        "password =\n\"hunter2\"",
         "password = \"a\nhunter2\"",
-        "password = \"a\\\nhunter2\"",
         "x://a:b\nc@d",
+        "if not password:\n    continue\n",
+        "class Login:\n    password: SecretStr\n",
+        "const body = {\n  password: hashedInput\n};\n",
+        "password:\n  min_length: twelve\n",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db, key: password}\n- value: debugging\n  name: MODE\n",
+        "<p value=\"\" name=\"password\"/>\n<p value=\"verbose\" name=\"mode\"/>\n",
+        "variable \"password\" {}\nvariable \"region\" {\n  default = \"northern\"\n}\n",
+        "{\n  name: PASSWORD,\n  value: entered,\n}\n",
+        "kind: Secret\ndata:\n  x: launch(everything)\n",
+        "1+kind: Secret\n=== a.js\n1+send({data: {mode: \"verbose\"}})\n",
+        "1+- name: DB_PASSWORD\n@@\n9+  value: verbose\n",
     ] {
         assert_eq!(mask(text), text);
     }
@@ -180,6 +195,19 @@ fn ordinary_code_is_left_alone() {
         http://localhost:3000/@vite/client
         ssh://git@host:22/repo
         docker run -u 1000:1000 shop
+        docker run -u app -p 8080:80 mysql
+        docker build --secret id=npm,src=.npmrc .
+        mysql -u root -p shop
+        docker login -u ci -p "$TOKEN"
+        openssl req -keyout server.key
+        Use --password instead of the prompt.
+        run(["tool", "--password", entered])
+        echo ${PASSWORD:?missing} ${TOKEN:0:12}
+        password: ${env:DB_LOGIN}
+        client.login(user, entered)
+        socket.connect("db.internal", "5432")
+        button.bind("click", "handler")
+        { password: entered, name: given || "anonymous" }
         Authorization: Bearer ${token}
         Uses Bearer authentication, not Basic authentication.
         `Bearer resource_metadata="${url}"`

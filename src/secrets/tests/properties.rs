@@ -2,11 +2,13 @@ use fastrand::Rng;
 
 use super::assignments::{BARE_PASSWORDS, QUOTED_PASSWORDS};
 use super::{key_lines, random, strong_password};
-use crate::secrets::{Masker, find};
+use crate::secrets::{Masker, SecretFile, find};
+
+const FORMS: &str = include_str!("../../../tests/cli/secrets/forms.txt");
 
 /// Lines with secrets, cut and spliced with each other and with random characters.
 fn mutated(rng: &mut Rng) -> String {
-    let lines = QUOTED_PASSWORDS.lines().chain(BARE_PASSWORDS.lines());
+    let lines = QUOTED_PASSWORDS.lines().chain(BARE_PASSWORDS.lines()).chain(FORMS.split("=== "));
     let mut pieces: Vec<_> = lines.map(|line| line.replace('§', &strong_password())).collect();
     pieces.extend([
         key_lines().join("\n"),
@@ -67,7 +69,8 @@ fn the_same_holds_with_any_secret_file() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..50 {
         let file = mutated(&mut rng);
-        check(&Masker::new([], [file.as_str()]), &(mutated(&mut rng) + &file));
+        let files = [SecretFile { text: file.clone(), is_trusted: true }];
+        check(&Masker::new([], &files), &(mutated(&mut rng) + &file));
     }
 }
 

@@ -76,7 +76,7 @@ async fn judge(
     while let Some(part) = parts.next() {
         let request = |input: &Input| (request::request(&input.change, &input.policy, &part), part);
         let (shown, part) = blocking(input, request).await?;
-        let (own, receipt) = (&shown.text, &shown.receipt);
+        let (own, receipt) = (shown.text.clone(), &shown.receipt);
         let question = Question { form: &FORM, shared: Arc::default(), own, receipt };
         let answered = match &slot {
             Ok(slot) => conversations.ask::<CoordinatorAnswer>(slot, question).await,

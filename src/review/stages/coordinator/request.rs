@@ -7,13 +7,14 @@ use crate::context::Evidence;
 use crate::policy::Policy;
 use crate::review::findings::life::Tracked;
 use crate::review::prompt;
+use crate::secrets::Masked;
 use crate::text::Visible;
 
 const LINES_AROUND: usize = 14;
 const MOST_BYTES_AROUND: usize = 1_200;
 
 pub(super) struct JudgingRequest {
-    pub text: String,
+    pub text: Masked,
     pub receipt: String,
     /// The code that it shows.
     pub evidence: Evidence,
@@ -34,13 +35,14 @@ pub(super) fn request(change: &Change, policy: &Policy, group: &[Tracked]) -> Ju
         (1..).zip(group).map(|(id, candidate)| describe(id, candidate)).collect();
     let sections = [
         prompt::background(policy, group.iter().map(|candidate| candidate.finding.file.as_str())),
-        prompt::diff("The code around the candidates:", &code),
+        prompt::diff(change, "The code around the candidates:", &code),
         prompt::other_files(change, &code),
-        prompt::section("candidates", "The candidates:", &candidates),
-        briefs(policy, group),
+        prompt::section("candidates", "The candidates:", change.masker.mask(&candidates)),
+        policy.masked(&briefs(policy, group)),
         prompt::instructions(policy),
     ];
-    JudgingRequest { text: sections.concat(), receipt: prompt::receipt(&code), evidence, own_code }
+    let text = sections.into_iter().collect();
+    JudgingRequest { text, receipt: prompt::receipt(&code), evidence, own_code }
 }
 
 /// A reviewer with a question of its own is judged by that question.

@@ -139,7 +139,7 @@ impl Reading<'_> {
         shared: Arc<Masked>,
     ) -> Result<Option<Error>, Failure> {
         let (reviewer, shown) = (self.reviewer, part.to_vec());
-        let (own, receipt) = (&prompt::brief(policy, reviewer), &prompt::receipt(part));
+        let (own, receipt) = (prompt::brief(policy, reviewer), &prompt::receipt(part));
         let question = Question { form: form(self.batch.scope), shared, own, receipt };
         let Answered { answer: ReviewerAnswer { claims, recheck }, evidence, shortfall } =
             conversations.ask(slot, question).await?;

@@ -22,36 +22,41 @@ pub struct Briefing<'a> {
 impl Briefing<'_> {
     /// `part` is the batch, or some of it.
     pub(super) fn request(&self, batch: &ReadingList, part: &[FileDiff]) -> Masked {
-        let mask = |text: String| self.input.change.masker.mask(&text);
+        let change = &self.input.change;
         if batch.scope == Scope::File {
-            return mask(prompt::diff("One whole file, with the change to it marked:", part));
+            return prompt::diff(change, "One whole file, with the change to it marked:", part);
         }
         let mut text =
             prompt::background(&self.input.policy, part.iter().map(|diff| diff.path.as_str()))
-                + &prompt::diff("The change:", part);
+                + prompt::diff(change, "The change:", part);
         if batch.sees_all_files {
-            text += &prompt::other_files(&self.input.change, part);
+            text += prompt::other_files(change, part);
             let heading = "From elsewhere in the repository, after the change:";
-            text += &section("context", heading, &self.input.context().for_batch(part));
+            text += section(
+                "context",
+                heading,
+                change.masker.mask(&self.input.context().for_batch(part)),
+            );
         }
         if batch.sees_all_files && batch.scope == Scope::Diff {
-            text += &self.open_findings();
+            text += self.open_findings();
         }
-        mask(text + &self.dismissed(part))
+        text + self.dismissed(part)
     }
 
-    fn open_findings(&self) -> String {
+    fn open_findings(&self) -> Masked {
         let line = |finding: &Finding| {
             format!("{} {} {}\n", finding.id, Visible(&finding.location()), Visible(&finding.title))
         };
+        let lines: String = self.open.iter().take(MOST_KNOWN_FINDINGS).map(line).collect();
         section(
             "open",
             "Already reported; do not repeat them, but do report the same mistake in other code. If these edits may fix one, add its id to a list \"recheck\" in your answer:",
-            &self.open.iter().take(MOST_KNOWN_FINDINGS).map(line).collect::<String>(),
+            self.input.change.masker.mask(&lines),
         )
     }
 
-    fn dismissed<'a>(&'a self, part: &'a [FileDiff]) -> String {
+    fn dismissed<'a>(&'a self, part: &'a [FileDiff]) -> Masked {
         let in_file = |diff: &'a FileDiff| {
             dismissal::standing(&self.input.change, &self.input.policy.dismissals, &diff.path)
         };
@@ -60,7 +65,7 @@ impl Briefing<'_> {
         section(
             "dismissed",
             "The team has accepted these. Raise one again only if it is worse than it says:",
-            &lines.take(MOST_KNOWN_FINDINGS).collect::<String>(),
+            self.input.policy.masked(&lines.take(MOST_KNOWN_FINDINGS).collect::<String>()),
         )
     }
 }
