@@ -2,7 +2,7 @@
 
 use super::output::print_table;
 use crate::error::Result;
-use crate::llm::Provider;
+use crate::llm::{Agent, Provider};
 use crate::settings::Environment;
 
 pub fn list() -> Result<()> {
@@ -20,6 +20,10 @@ pub fn list() -> Result<()> {
 }
 
 fn key(provider: &Provider, environment: &Environment) -> String {
+    if let Some(agent) = Agent::of(provider) {
+        let found = if agent.path(environment).is_some() { " (installed)" } else { "" };
+        return format!("the login of `{}`{found}", agent.program);
+    }
     match (provider.key(environment), provider.key_variables.first()) {
         (Some((variable, _)), _) => format!("{variable} (set)"),
         (None, Some(variable)) if provider.needs_key() => (*variable).to_owned(),

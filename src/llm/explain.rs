@@ -1,6 +1,7 @@
 //! What to tell the user about a fault.
 
 use super::call::Failure;
+use super::command::Agent;
 use super::fault::Fault;
 use super::fault::FaultKind::*;
 use super::target::Target;
@@ -92,7 +93,11 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
         "" => format!("{id} {what}"),
         quote => format!("{id} {what} ({quote})"),
     };
-    let error = Error::new(cause, next_step);
+    let error = match (Agent::of(target.provider), &fault.kind) {
+        (Some(agent), NoProgram) => Error::new(cause, agent.how_to_install()),
+        (Some(agent), ProgramFailed) => Error::new(cause, agent.how_to_mend()),
+        _ => Error::new(cause, next_step),
+    };
     match fault.kind {
         BadKey | NoWorkspace | NoCredit | UnknownModel | Redirected | Certificate | NoProgram => {
             Failure::Fatal(error)

@@ -26,6 +26,7 @@ mod traffic;
 mod wire;
 
 pub use call::{Call, Failure, Notice, Prompt, Role};
+pub use command::Agent;
 pub use http::keys_in_additions;
 pub use models::Models;
 pub use providers::Provider;

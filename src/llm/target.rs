@@ -79,7 +79,9 @@ impl Target {
         let spec = ModelSpec::of(provider.name, model, settings)?;
         let backend = match provider.kind {
             ProviderKind::Command if choice.is_unknown => Backend::Missing(no_model(settings)),
-            ProviderKind::Command => Backend::Command(Program::new(settings)?),
+            ProviderKind::Command => {
+                Backend::Command(Program::new(&choice, settings, environment)?)
+            }
             _ => Backend::Http(Endpoint::new(&choice, settings, environment)?.into()),
         };
         let place = match &backend {
@@ -87,7 +89,7 @@ impl Target {
                 Some(additions) => format!("{} with {additions:?}", endpoint.address()),
                 None => endpoint.address(),
             },
-            Backend::Command(program) => masker.mask(&program.line).to_string(),
+            Backend::Command(program) => masker.mask(program.name()).to_string(),
             Backend::Missing(_) => String::new(),
         };
 

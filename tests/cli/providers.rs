@@ -1,9 +1,13 @@
 //! Choosing providers and models, what each wire sends and counts, and budgets.
 
 #[cfg(unix)]
+mod agents;
+#[cfg(unix)]
 mod command;
 mod gateways;
 mod local;
+#[cfg(target_os = "linux")]
+mod real_agents;
 mod sdk;
 
 use serde_json::{Value, json};
@@ -45,7 +49,8 @@ fn the_list_shows_which_keys_are_set_but_not_their_values() {
 fn every_listed_provider_sends_its_key_and_gets_an_answer() {
     let repo = Repo::with_bug();
     let list = repo.run(&["providers"]).stdout;
-    for row in list.lines().skip(1).filter(|row| !row.starts_with("command ")) {
+    // Only those with a key: the others are programs, which may really be installed.
+    for row in list.lines().skip(1).filter(|row| row.contains('_')) {
         let words: Vec<&str> = row.split_whitespace().collect();
         let (model, url) = (quiet_model(), "--base-url");
         let args = ["--provider", words[0], "-m", "mock", url, &model.url()];

@@ -79,9 +79,12 @@ impl Choice {
             .filter(|model| !model.is_empty())
             .or(provider.default_model)
             .ok_or_else(|| {
+                let agent = Provider::named(&format!("{}-cli", provider.name));
+                let or =
+                    agent.map(|it| format!(", or run its program with `--provider {}`", it.name));
                 Error::new(
                     format!("the provider `{}` has no default model", provider.name),
-                    "Name one with `--model NAME`.",
+                    format!("Name one with `--model NAME`{}.", or.unwrap_or_default()),
                 )
             })?;
         Ok(Self { provider, model: model.to_owned(), is_main_provider: true, is_unknown: false })
@@ -154,7 +157,7 @@ pub fn no_model(settings: &ModelSettings) -> Error {
     let next_step = if settings.command.is_some() {
         "Add `--provider command` to run your command as the model."
     } else {
-        "Export one key, such as DEEPSEEK_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a local model with `--provider ollama --model NAME`. `swarm-review providers` lists them all, and `--offline` runs the built-in checks alone."
+        "Export one key, such as DEEPSEEK_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, name a local model with `--provider ollama --model NAME`, or a coding agent with `--provider claude`. `swarm-review providers` lists them all, and `--offline` runs the built-in checks alone."
     };
     Error::new("no provider is named and no provider's key is set", next_step)
         .with_kind(ErrorKind::NoModel)

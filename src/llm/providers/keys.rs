@@ -4,7 +4,7 @@ use super::Provider;
 use crate::settings::Environment;
 
 /// No provider's keys, but kept from models like them.
-const FORGE_SECRETS: [&str; 3] = ["GITHUB_TOKEN", "GH_TOKEN", "SWARM_REVIEW_STATE_KEY"];
+pub const FORGE_SECRETS: [&str; 3] = ["GITHUB_TOKEN", "GH_TOKEN", "SWARM_REVIEW_STATE_KEY"];
 
 pub fn key_variables() -> impl Iterator<Item = &'static str> {
     let of_providers = Provider::all().iter().flat_map(|provider| &provider.key_variables);

@@ -40,6 +40,8 @@ fn its_failures_are_never_a_pass() {
         ("./no-such-program", "could not be started"),
         (&format!("{ALL_CLEAR}; echo Not logged in >&2; exit 1"), "Not logged in"),
         ("true", "empty reply"),
+        ("echo Session expired >&2", "Session expired"),
+        ("cat >&2; printf 'warning: old\\nNo plan\\n  at main.js:1' >&2; exit 1", "1 No plan)"),
         ("echo Looks fine", "no plain JSON"),
         (r#"echo '{"findings": []}'"#, "may not have been given the whole request"),
         ("yes", "size limit"),
@@ -74,4 +76,47 @@ fn its_children_end_with_it() {
         std::thread::spawn(move || ended.send(pipe.read(&mut [0]).unwrap()));
         assert_eq!(has_ended.recv_timeout(std::time::Duration::from_secs(30)), Ok(0));
     }
+}
+
+#[test]
+fn no_at_sign_before_a_path_reaches_it_and_a_patch_still_fits() {
+    let paths = r#"@/etc/a @~/b @../c @d/../../e @"/f g" @"h i/../../j" @C:\k @"l"#;
+    let code = format!("@cache\ndef mean(items):\n    {BUG} # me@example.com {paths}\n");
+    // It quotes the line as it was shown, and mends it.
+    let reviewer = r#"tee ~/prompt | sed -n -e 's/^Receipt: \(.*\)/{"receipt": "\1",/p' -e '/return total/!d' \
+        -e 's/[\\"]/\\&/g' -e 's/^[^+]*+\(.*\)total\(.*\)/"findings": [{"severity": "critical", "title": "Wrong", "description": "It fails.", "file": "stats.py", "line": 3, "codeSnippet": "\1total\2", "replacement": "\1sum(items)\2"}]}/p'"#;
+    let keep = r#"sed -n 's/^Receipt: \(.*\)/{"receipt": "\1", "summary": "", "decisions": [{"id": 1, "action": "keep"}]}/p'"#;
+    let line = format!(
+        "env > ~/env; if [ $SWARM_REVIEW_ROLE = coordinator ]; then {keep}; else {reviewer}; fi"
+    );
+    let mention = regex::Regex::new(r"@[^@`\s]\S*").unwrap();
+    for (line, untouched) in
+        [(line.clone(), &["@cache", "@example.com"][..]), (line + " # gemini", &[])]
+    {
+        let repo = Repo::with_change(&[], &[("stats.py", &code)]);
+        let report = Run::of(&mut with_program(&repo, &line)).exits(2).json();
+        let mended = code.lines().last().unwrap().replace("total", "sum(items)");
+        assert_eq!(report["findings"][0]["patch"]["replacement"], mended, "{report:#}");
+
+        let left = |name| fs::read_to_string(repo.home().join(name)).unwrap();
+        let prompt = left("prompt");
+        assert_eq!(Vec::from_iter(mention.find_iter(&prompt).map(|it| it.as_str())), untouched);
+        assert!(prompt.lines().last().unwrap().contains("ordinary at sign"));
+        assert!(left("env").contains("CLAUDE_CODE_DISABLE_ATTACHMENTS=1"));
+    }
+}
+
+#[test]
+fn a_later_request_starts_with_the_earlier_one_up_to_its_last_line() {
+    let repo = Repo::with_change(&[("notes.txt", "See @/etc/notes\n")], &[("stats.py", BUG)]);
+    let look_up = r#"{"lookups": [{"kind": "read", "path": "notes.txt"}], "findings": []}"#;
+    let line = format!(
+        "if [ -e ~/first ]; then tee ~/second | {ALL_CLEAR}; else cat > ~/first; echo '{look_up}'; fi"
+    );
+    Run::of(&mut with_program(&repo, &line)).exits(0);
+    let [first, second] =
+        ["first", "second"].map(|name| fs::read_to_string(repo.home().join(name)).unwrap());
+    let (start, last_line) = first.trim_end().rsplit_once('\n').unwrap();
+    assert!(second.starts_with(start) && second.contains("See \u{fe6b}/etc/notes"), "{second}");
+    assert!(last_line.contains("look-ups") && second.trim_end().ends_with(last_line));
 }

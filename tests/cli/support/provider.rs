@@ -20,7 +20,7 @@ pub const KEY: &str = "open-sesame-for-the-mock";
 
 #[derive(Debug, Clone)]
 pub struct Request {
-    /// `reviewer:NAME`, `coordinator` or `triage`.
+    /// `reviewer:NAME`, `coordinator` or `triage`. Empty if a coding agent sent it.
     pub role: String,
     /// All the text, in order.
     pub prompt: String,
@@ -138,7 +138,7 @@ fn serve(
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let request = read_request(&stream)?;
-    if request.role.is_empty() {
+    if request.role.is_empty() && request.prompt.is_empty() {
         let mut locked = state.lock().unwrap();
         locked.inquiries.push(request.path.clone());
         let page = locked.pages.get(&request.path);

@@ -140,7 +140,10 @@ impl Wire {
                 if stop == Stop::OutputCap {
                     response["incomplete_details"] = json!({"reason": "max_output_tokens"});
                 }
-                vec![json!({"type": format!("response.{status}"), "sequence_number": 3, "response": response})]
+                vec![
+                    json!({"type": "response.output_item.done", "sequence_number": 3, "output_index": 1, "item": response["output"][0]}),
+                    json!({"type": format!("response.{status}"), "sequence_number": 4, "response": response}),
+                ]
             }
             Self::Anthropic => vec![
                 json!({"type": "content_block_stop", "index": 1}),
