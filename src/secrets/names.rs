@@ -5,7 +5,7 @@ use super::text::{Vocabulary, words};
 /// A name that holds none of these says nothing, so the scan looks for them alone.
 pub(super) const STEMS: [&str; 7] = ["pass", "pw", "secret", "token", "key", "auth", "credential"];
 
-const PASSWORDS: Vocabulary = Vocabulary("password passwd passphrase");
+const PASSWORDS: [&str; 3] = ["password", "passwd", "passphrase"];
 const SHORT_PASSWORDS: Vocabulary = Vocabulary(
     "pass pwd pw passcode dbpass storepass keypass requirepass masterauth rootpw bindpw sshpass",
 );
@@ -51,7 +51,7 @@ impl Meaning {
             ["PWD", "PW"].contains(&name) || last == "pw" && name.ends_with(char::is_numeric);
         Some(match last.as_str() {
             _ if before.eq_ignore_ascii_case("hashed") => return None,
-            _ if PASSWORDS.0.split(' ').any(|password| last.ends_with(password)) => Self::Password,
+            _ if PASSWORDS.iter().any(|password| last.ends_with(password)) => Self::Password,
             _ if SHORT_PASSWORDS.has(&last) && !OTHER_PASSES.has(before) && !is_other => {
                 Self::Password
             }

@@ -97,7 +97,10 @@ pub(super) struct Vocabulary(pub &'static str);
 
 impl Vocabulary {
     pub fn has(&self, word: &str) -> bool {
-        self.0.split(' ').any(|own| own.eq_ignore_ascii_case(word))
+        self.0
+            .as_bytes()
+            .split(|byte| *byte == b' ')
+            .any(|own| own.eq_ignore_ascii_case(word.as_bytes()))
     }
 
     pub fn has_word_of(&self, text: &str) -> bool {

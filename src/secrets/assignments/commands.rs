@@ -29,30 +29,30 @@ enum Position {
 }
 
 /// How the names of programs begin.
-const PROGRAMS: &[(&str, &[Position])] = &[
-    ("mysql mariadb", &[Attached("-p"), After("password")]),
-    ("7z unrar", &[Attached("-p")]),
-    ("sshpass login mongo cqlsh cypher-shell beeline", &[After("-p")]),
-    ("sqlcmd bcp ipmitool mosquitto_ zip unzip", &[After("-P")]),
-    ("redis-cli valkey-cli", &[After("-a"), After("AUTH")]),
-    ("ldap", &[After("-w")]),
-    ("plink pscp", &[After("-pw")]),
-    ("openssl", &[After("-k")]),
-    ("curl", &[Login("-u --user -U --proxy-user", ":")]),
-    ("smbclient", &[Login("-U --user", "%")]),
-    ("lftp", &[Login("-u", ",")]),
-    ("rabbitmqctl", &[AfterUser("add_user"), AfterUser("change_password")]),
-    ("htpasswd", &[Last]),
-    ("ConvertTo-SecureString", &[First]),
-    ("chpasswd", &[Piped(":")]),
-    ("password-stdin", &[Piped("")]),
-    ("sudo", &[Piped("")]),
+const PROGRAMS: &[(&[&str], &[Position])] = &[
+    (&["mysql", "mariadb"], &[Attached("-p"), After("password")]),
+    (&["7z ", "7za", "unrar"], &[Attached("-p")]),
+    (&["sshpass", "login", "mongo", "cqlsh", "cypher-shell", "beeline"], &[After("-p")]),
+    (&["sqlcmd", "bcp", "ipmitool", "mosquitto_", "zip", "unzip"], &[After("-P")]),
+    (&["redis-cli", "valkey-cli"], &[After("-a"), After("AUTH")]),
+    (&["ldap"], &[After("-w")]),
+    (&["plink", "pscp"], &[After("-pw")]),
+    (&["openssl"], &[After("-k")]),
+    (&["curl"], &[Login("-u --user -U --proxy-user", ":")]),
+    (&["smbclient"], &[Login("-U --user", "%")]),
+    (&["lftp"], &[Login("-u", ",")]),
+    (&["rabbitmqctl"], &[AfterUser("add_user"), AfterUser("change_password")]),
+    (&["htpasswd"], &[Last]),
+    (&["ConvertTo-SecureString"], &[First]),
+    (&["chpasswd"], &[Piped(":")]),
+    (&["password-stdin"], &[Piped("")]),
+    (&["sudo"], &[Piped("")]),
 ];
 /// With any program, `-p` after one of these and a name gives a password.
 const USER_OPTIONS: [&str; 3] = [" -u ", " -U ", " --user"];
 
 static SEARCH: LazyLock<(AhoCorasick, Vec<&[Position]>)> = LazyLock::new(|| {
-    let programs = PROGRAMS.iter().flat_map(|(names, at)| names.split(' ').map(|name| (name, *at)));
+    let programs = PROGRAMS.iter().flat_map(|(names, at)| names.iter().map(|name| (*name, *at)));
     let options = USER_OPTIONS.map(|option| (option, &[][..]));
     let (marks, positions): (Vec<_>, Vec<_>) = programs.chain(options).unzip();
     (searcher(marks), positions)

@@ -7,8 +7,22 @@ use crate::secrets::text::{
 };
 
 /// What comes before a default, or before a password that is hashed or wrapped at once.
-const MARKS: &str =
-    "||,??,?:,or ,default,Default,fallback,unwrap_or,orElse,OrElse,) {,crypt(,hash(,SecretStr(";
+const MARKS: &[&str] = &[
+    "||",
+    "??",
+    "?:",
+    "or ",
+    "default",
+    "Default",
+    "fallback",
+    "unwrap_or",
+    "orElse",
+    "OrElse",
+    ") {",
+    "crypt(",
+    "hash(",
+    "SecretStr(",
+];
 /// Functions that take a name and then a value for it.
 const ACCESSORS: Vocabulary = Vocabulary(
     "env getenv setenv putenv get fetch config define set setdefault put property string str var value default or",
@@ -46,8 +60,9 @@ pub(super) fn in_expansion(text: &str, at: usize) -> Option<([&str; 2], Value<'_
 pub(super) fn in_expression(text: &str, end: usize) -> Option<Value<'_>> {
     let statement = head(&text[end..], 240);
     let is_argument = statement.starts_with(QUOTES) && statement[1..].starts_with(',');
+    let last_quote = memchr::memrchr2(b'"', b'\'', statement.as_bytes())?;
     let mut depth = 0;
-    for (at, c) in statement[..statement.rfind(QUOTES)?].char_indices() {
+    for (at, c) in statement[..last_quote].char_indices() {
         let (earlier, rest) = text.split_at(end + at);
         depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
         let after_mark = match c {
@@ -55,7 +70,7 @@ pub(super) fn in_expression(text: &str, end: usize) -> Option<Value<'_>> {
             ',' | ';' if c == ';' || depth < 0 || depth == 0 && !is_argument => return None,
             '\n' if !is_wrapped(earlier, rest) => return None,
             _ if c.is_ascii_lowercase() && earlier.ends_with(is_word_char) => None,
-            _ => MARKS.split(',').find_map(|mark| rest.strip_prefix(mark)),
+            _ => MARKS.iter().find_map(|mark| rest.strip_prefix(mark)),
         };
         if let Some(value) = after_mark.and_then(literal) {
             return Some(value);

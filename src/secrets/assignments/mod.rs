@@ -18,7 +18,8 @@ use aho_corasick::{AhoCorasick, Input};
 use super::looks::{self, SECRET_WORDS};
 use super::names::{Meaning, STEMS};
 use super::text::{
-    BLANKS, Vocabulary, is_name_char, leading, line_before, searcher, trailing, words,
+    BLANKS, Vocabulary, head, is_name_char, leading, line_after, line_before, searcher, trailing,
+    words,
 };
 use super::{Alarm, Secret, placeholder};
 use syntax::{Link, Value, value_after};
@@ -77,6 +78,9 @@ impl<'a> Name<'a> {
         if range.len() > LONGEST_NAME || earlier.ends_with(placeholder::OPENING) {
             return None;
         }
+        if is_plain_code(&whole[range.end..]) {
+            return None;
+        }
         Some(Self { whole, meaning: Meaning::of(&whole[range.clone()])?, range })
     }
 
@@ -89,7 +93,8 @@ impl<'a> Name<'a> {
         let given =
             |value| Assignment { whole, before, name, meaning: self.meaning, value, in_list };
 
-        let block = syntax::block_after(whole, end);
+        let is_telling = self.meaning >= Meaning::Token;
+        let block = if is_telling { syntax::block_after(whole, end) } else { Vec::new() };
         let direct = value_after(&whole[end..], in_list).filter(|_| block.is_empty());
         let direct = direct.map(|value| given(value).settled(start));
         if let Some((secret, direct)) = direct.and_then(|it| Some((it.secret()?, it))) {
@@ -104,7 +109,7 @@ impl<'a> Name<'a> {
         let is_verb = name.eq_ignore_ascii_case("pass")
             && whole[end..].starts_with(' ')
             && !whole[end..].starts_with(" =");
-        if self.meaning >= Meaning::Token && !is_verb {
+        if is_telling && !is_verb {
             // Docker's `--secret` takes a name.
             let takes_password =
                 name.starts_with('-') && name != "--secret" && !SWITCHES.has_word_of(name);
@@ -213,6 +218,19 @@ impl Assignment<'_> {
                 || !self.before.is_empty() && !self.before.ends_with(['<', ':']));
         is_ternary || is_markup || self.value.link == Link::Loose && !self.before.ends_with("ENV ")
     }
+}
+
+/// Whether what follows a name makes it a callee, a last argument or a call's result, with no literal in reach.
+/// Most names are, and this spares them a closer look.
+fn is_plain_code(rest: &str) -> bool {
+    let callee_end = rest.strip_prefix(" = ").map(|value| {
+        value.trim_start_matches(|c: char| c.is_ascii_lowercase() || "_.".contains(c))
+    });
+    let is_code = rest.starts_with(['(', ')'])
+        || callee_end.is_some_and(|it| {
+            it.starts_with('(') && line_after(it, 0).trim_end().ends_with([')', ';'])
+        });
+    is_code && memchr::memchr3(b'"', b'\'', b'`', head(rest, 240).as_bytes()).is_none()
 }
 
 /// Unlike the words that a parser calls tokens.
