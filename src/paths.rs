@@ -10,12 +10,14 @@ const PROGRAMS: &str = "c cc cjs cpp cs cts dart ex exs go h html java js jsx kt
 const OTHER_SOURCE: &str = "cxx hpp kts m mm zig pyi r erl hs ml clj css scss bash zsh fish bat cmd sql tf proto yml yaml \
     toml json gradle groovy phtml cmake mk hh hxx cu asm pm psm1 vb fs fsx sc cljs cljc hrl mli elm nim jl cr rkt \
     scm lisp el vim tcl awk pas f90 sol sv vhd gd glsl hlsl wgsl pyx rake gemspec astro sass less htm erb haml ejs hbs \
-    jinja j2 twig jsp cshtml razor xaml graphql gql prisma thrift nix hcl bicep rego bzl bazel csproj dockerfile";
+    jinja j2 twig jsp cshtml razor xaml graphql gql prisma thrift nix hcl bicep rego bzl bazel csproj dockerfile \
+    vbs wsf bas psd1";
 const SOURCE_NAMES: &str = "Makefile makefile GNUmakefile Dockerfile Containerfile Jenkinsfile Rakefile Gemfile Justfile \
     justfile Vagrantfile Procfile Podfile Caddyfile";
 const MANIFESTS: &str = "package.json tsconfig.json deno.json composer.json go.mod Cargo.toml Gemfile pyproject.toml \
     requirements.txt setup.cfg pom.xml build.gradle AndroidManifest.xml CMakeLists.txt meson.build BUILD";
-const MEDIA: &str = "png jpg jpeg gif webp ico bmp tif tiff avif pdf zip gz tgz xz bz2 zst 7z tar jar woff woff2 ttf otf eot mp3 mp4 wav ogg";
+const MEDIA: &str = "png jpg jpeg gif webp ico bmp tif tiff avif heic icns psd pdf zip gz tgz xz bz2 zst 7z tar jar woff woff2 \
+    ttf otf eot mp3 mp4 wav ogg";
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::{Dropped, Finding, Severity};
 use crate::settings::{FailOn, ThinkingLevel, Tier};
-use crate::text::counted;
+use crate::text::{counted, first_few};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -122,12 +122,27 @@ pub struct ChangeSummary {
     pub uncommitted: bool,
     /// Untracked files that were left out.
     pub untracked: Vec<String>,
-    /// All the work on the disk that the change does not hold.
+    /// The work on the disk that the change does not hold, and the commits of its submodules.
     #[serde(default)]
     pub left_out: Vec<LeftOut>,
+    /// If the base is a guess, the sentence that says what was read and how to read more.
+    #[serde(default)]
+    pub guessed_base: Option<String>,
+    /// The skipped files that only their content marks as noise.
+    #[serde(default)]
+    pub skipped_for_content: Vec<String>,
     /// A model has read at least one of its files, in this run or an earlier one.
     #[serde(default)]
     pub read_by_model: bool,
+}
+
+impl ChangeSummary {
+    /// The sentence that names the files skipped for their content.
+    pub(crate) fn skipped_caveat(&self) -> Option<String> {
+        let paths = &self.skipped_for_content;
+        (!paths.is_empty())
+            .then(|| format!("Skipped as generated, binary or data: {}.", first_few(paths)))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -140,13 +155,24 @@ pub struct LeftOut {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum LeftOutKind {
     /// Edits to tracked files.
     Uncommitted,
     Untracked,
     /// Uncommitted work inside a submodule.
     Submodule,
+    /// The commits that a submodule has moved by. Reviewers see only their ids.
+    SubmoduleCommits,
+    /// Edits to files marked `assume-unchanged` or `skip-worktree`.
+    Hidden,
+}
+
+impl LeftOutKind {
+    /// Whether these are edits on the disk that no git tree of the work would hold.
+    pub(crate) fn is_out_of_reach(self) -> bool {
+        matches!(self, Self::Hidden | Self::Submodule)
+    }
 }
 
 impl LeftOut {
@@ -168,6 +194,11 @@ impl fmt::Display for LeftOut {
         let what = match self.kind {
             LeftOutKind::Uncommitted => format!("uncommitted edits to {}", count("file")),
             LeftOutKind::Submodule => format!("edits inside {}", count("submodule")),
+            LeftOutKind::SubmoduleCommits => {
+                let noun = if self.paths.len() == 1 { "submodule" } else { "submodules" };
+                format!("the commits inside {noun} {}", first_few(&self.paths))
+            }
+            LeftOutKind::Hidden => format!("hidden edits to {}", first_few(&self.paths)),
             LeftOutKind::Untracked if self.paths.iter().any(|path| path.ends_with('/')) => {
                 count("untracked path")
             }

@@ -42,6 +42,15 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
     }
 }
 
+/// "a, b, c and 2 more", on one line.
+pub fn first_few(names: &[String]) -> String {
+    let shown: Vec<String> = names.iter().take(3).map(|name| Visible(name).to_string()).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// The text without any white space.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect()

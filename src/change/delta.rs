@@ -49,6 +49,13 @@ impl Delta {
         self.old_side().map(|old| old.path.as_str()).filter(|old| *old != self.path())
     }
 
+    /// The commit that a submodule was at, if any, and the other one that it is at now.
+    pub fn submodule_move(&self) -> Option<(Option<Oid>, Oid)> {
+        let commit = |side: &Version| (side.mode == FileMode::Commit).then_some(side.id);
+        let (old, new) = (self.old_side().and_then(commit), commit(self.new_side()?)?);
+        (old != Some(new)).then_some((old, new))
+    }
+
     /// What the lines of a diff would not show.
     pub(super) fn notes(&self) -> Vec<String> {
         let kind = |version: &Version| match version.mode {

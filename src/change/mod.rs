@@ -27,7 +27,7 @@ pub use delta::{Delta, Version};
 pub use diff::{Edits, FileDiff, Hunk, Note};
 pub use file::{Body, ChangedFile};
 pub use line::{Line, Mark};
-pub use noise::by_name as noise_by_name;
+pub use noise::{by_name as noise_by_name, is_skipped_for_content};
 pub use path_rules::PathRules;
 
 use crate::error::Result;

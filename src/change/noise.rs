@@ -16,6 +16,11 @@ const TOOL_FOLDERS: &str =
     "dist build out coverage target generated vendor vendored third_party third-party node_modules";
 const DATA: &str = "json jsonl ndjson csv tsv geojson";
 
+const BINARY: &str = "binary";
+const GENERATED: &str = "generated";
+const LARGE_DATA_FILE: &str = "large data file";
+const MINIFIED: &str = "minified";
+
 /// A data file that grows by more than this is noise.
 const LARGE_DATA: usize = 1_000_000;
 
@@ -45,7 +50,7 @@ impl Noise<'_> {
             && size(new).abs_diff(size(old)) > LARGE_DATA
             && !is_migration(path)
         {
-            return Some("large data file");
+            return Some(LARGE_DATA_FILE);
         }
         let of_side = |side: Loaded| self.by_path(side.path).or_else(|| self.by_content(side));
         match (old, new) {
@@ -63,8 +68,7 @@ impl Noise<'_> {
     /// What a new file says of itself counts only where its name or its folder agrees.
     fn of_new_file(&self, file @ Loaded { path, content }: Loaded) -> Option<&'static str> {
         if content.is_binary() {
-            let is_binary = content.is_garbled() || is_media(path);
-            return (is_binary && !is_code(file)).then_some("binary");
+            return is_binary(file).then_some(BINARY);
         }
         self.by_content(file).filter(|_| by_name(path).is_some() || is_inside(path, TOOL_FOLDERS))
     }
@@ -79,27 +83,40 @@ impl Noise<'_> {
     }
 
     fn by_content(&self, file @ Loaded { path, content }: Loaded) -> Option<&'static str> {
-        // Source can hold a stray NUL byte.
-        if content.is_binary() && (content.is_garbled() || !is_code(file)) {
-            return Some("binary");
+        if is_binary(file) {
+            return Some(BINARY);
         }
         if is_migration(path) || self.attributes.marks(path) == Some(false) {
             return None;
         }
         let (bytes, is_for_web) = (content.bytes(), among("js mjs cjs css", &extension(path)));
         match () {
-            () if ends_in(path, MINIFIED_ENDINGS) && is_dense(bytes) => Some("minified"),
-            () if is_for_web && is_minified(bytes) => Some("minified"),
+            () if ends_in(path, MINIFIED_ENDINGS) && is_dense(bytes) => Some(MINIFIED),
+            () if is_for_web && is_minified(bytes) => Some(MINIFIED),
             () if is_for_web && is_inside(path, TOOL_FOLDERS) && is_bundle(bytes) => {
                 Some("build output")
             }
-            () => has_generators_header(bytes).then_some("generated"),
+            () => has_generators_header(bytes).then_some(GENERATED),
         }
     }
 }
 
-fn is_code(Loaded { path, content }: Loaded) -> bool {
-    is_source(path) || content.bytes().starts_with(b"#!")
+/// Source never is, and nor is other text with a stray NUL byte or in a wide encoding: it is read, or it fails.
+fn is_binary(Loaded { path, content }: Loaded) -> bool {
+    let is_code = is_source(path) || content.bytes().starts_with(b"#!");
+    content.is_binary()
+        && !is_code
+        && (is_media(path) || content.is_garbled() && !content.is_unmarked_wide_text())
+}
+
+/// Whether a file was skipped for its content, with nothing in its path to bear that out.
+/// Such a judgement can be wrong, and its author may not expect it.
+pub fn is_skipped_for_content(path: &str, reason: &str) -> bool {
+    match reason {
+        BINARY => !is_media(path),
+        GENERATED | MINIFIED | LARGE_DATA_FILE => by_name(path).is_none(),
+        _ => false,
+    }
 }
 
 /// Kinds of file that only tools write.

@@ -72,9 +72,14 @@ fn begin(request: &TaskRequest, caller: &Options) -> Result<Begun> {
     };
     let options = work::options(&repo, &terms, caller)?;
     let mut notes = terms::passed_over(&repo, &terms, request, &work.change.masker);
-    notes.extend(work.report.change.left_out.iter().map(|it| format!("Left out: {it}.")));
+    let left_out = &work.report.change.left_out;
+    let others = left_out.iter().filter(|it| !it.kind.is_out_of_reach());
+    notes.extend(others.map(|it| format!("Left out: {it}.")));
+    notes.extend(work.report.change.skipped_caveat());
+    let out_of_reach = work::out_of_reach(left_out);
     let attempt = Attempt { notes, cwd: caller.cwd.clone(), archive, terms };
     let outcome = match (work::emptiness(&work.change), work::lack_of_model(caller)) {
+        _ if !out_of_reach.is_empty() => attempt.stop_for(out_of_reach, &work.report)?,
         (Some(why), _) => attempt.reject_unread(why, &work.report)?,
         (None, Some(error)) if history.model().is_some() => return Err(error),
         (None, Some(error)) => attempt.hand_out(work, &error)?,
@@ -85,8 +90,10 @@ fn begin(request: &TaskRequest, caller: &Options) -> Result<Begun> {
 
 impl Attempt {
     fn record_review(self, report: Report) -> Result<Outcome> {
-        let tree = work::present_tree(&Repo::open(&self.cwd)?)?;
-        let mut problems = report.problems.clone();
+        let repo = Repo::open(&self.cwd)?;
+        let present = work::Present::read(&repo)?;
+        let (tree, mut problems) = (present.tree(), report.problems.clone());
+        problems.extend(present.out_of_reach(&repo, &self.terms, &self.cwd)?);
         if tree != report.change.tree {
             problems.push(
                 "The work changed while it was being reviewed. Ask again when it is at rest."
@@ -116,6 +123,16 @@ impl Attempt {
         }
         outcome.notes.extend_from_slice(&report.notes);
         Ok(Outcome { report: Some(report), problems, ..outcome })
+    }
+
+    /// No model is paid for a review that could approve nothing.
+    fn stop_for(self, problems: Vec<String>, checks: &Report) -> Result<Outcome> {
+        let decision = Decision { summary: String::new(), ..decision_of(checks, Judge::Gate) };
+        let outcome = self.record(decision.tree.clone(), |_| Step::Incomplete(decision.clone()))?;
+        Ok(match outcome.status {
+            TaskStatus::Blocked => outcome,
+            _ => Outcome { problems, ..outcome.saying(TaskStatus::Incomplete, Some(&decision)) },
+        })
     }
 
     fn reject_unread(self, why: &str, checks: &Report) -> Result<Outcome> {

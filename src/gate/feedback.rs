@@ -119,6 +119,9 @@ fn may_approve(history: &History, work: &Inspection, options: &Options) -> Resul
     if let Some(problem) = work.report.problems.first() {
         return refuse("a file cannot be read", problem);
     }
+    if let Some(problem) = work::out_of_reach(&work.report.change.left_out).first() {
+        return refuse("some edits are not in the work's tree", problem);
+    }
     if let Some(why) = work::emptiness(&work.change) {
         return refuse("there is no work to judge", &format!("{why}."));
     }

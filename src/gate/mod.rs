@@ -29,7 +29,16 @@ use history::{History, Step};
 pub fn status(cwd: &Path, task: &str) -> Result<Outcome> {
     let repo = Repo::open(cwd)?;
     let history = Archive::of(&repo, task)?.read()?;
-    Ok(Outcome::standing(&history, work::present_tree(&repo)?))
+    let present = work::Present::read(&repo)?;
+    let outcome = Outcome::standing(&history, present.tree());
+    let problems = match (outcome.status, history.terms()) {
+        (TaskStatus::Approved, Some(terms)) => present.out_of_reach(&repo, terms, cwd)?,
+        _ => Vec::new(),
+    };
+    Ok(match problems.is_empty() {
+        true => outcome,
+        false => Outcome { problems, ..outcome.saying(TaskStatus::Lapsed, None) },
+    })
 }
 
 /// The history of one task, or of all.

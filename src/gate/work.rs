@@ -6,9 +6,12 @@ use super::base::Base;
 use super::history::Terms;
 use crate::change::{Body, Change};
 use crate::error::{Error, ErrorKind, Result};
-use crate::git::{Range, Repo};
+use crate::git::{Range, Repo, hex};
 use crate::llm::Models;
+use crate::report::{LeftOut, LeftOutKind};
+use crate::review::inspect;
 use crate::settings::{ChangeSpec, Options, PolicySource, Reviewer, Untracked};
+use crate::text::first_few;
 
 /// The name of the reviewer that checks the goal.
 pub(super) const GOAL: &str = "goal";
@@ -42,12 +45,49 @@ pub(super) fn options(repo: &Repo, terms: &Terms, caller: &Options) -> Result<Op
     })
 }
 
-/// The id of the work tree as it is now, untracked files included.
+/// The work as it is now, untracked files included.
+pub(super) struct Present(Range);
+
+impl Present {
+    pub fn read(repo: &Repo) -> Result<Self> {
+        // Before the first commit there is no HEAD, and during a conflict the index is no tree.
+        let spec = repo.resolve("HEAD").map_or("unstaged", |_| "HEAD");
+        Range::resolve(repo, &spec.into(), Untracked::All).map(Self)
+    }
+
+    pub fn tree(&self) -> String {
+        hex(self.0.head.tree).unwrap_or_default()
+    }
+
+    /// As [`out_of_reach`], without the paths that the task's settings excuse.
+    pub fn out_of_reach(&self, repo: &Repo, terms: &Terms, cwd: &Path) -> Result<Vec<String>> {
+        if out_of_reach(&self.0.left_out).is_empty() {
+            return Ok(Vec::new());
+        }
+        let caller = Options { cwd: cwd.into(), ..Options::default() };
+        Ok(out_of_reach(&inspect(options(repo, terms, &caller)?)?.report.change.left_out))
+    }
+}
+
 pub(super) fn present_tree(repo: &Repo) -> Result<String> {
-    // Before the first commit there is no HEAD, and during a conflict the index is no tree.
-    let spec = repo.resolve("HEAD").map_or("unstaged", |_| "HEAD");
-    let tree = Range::resolve(repo, &spec.into(), Untracked::All)?.head.tree;
-    Ok(tree.map(|id| id.to_string()).unwrap_or_default())
+    Ok(Present::read(repo)?.tree())
+}
+
+/// A problem for each kind of edit that the work's tree does not hold, so that no approval could cover it.
+pub(super) fn out_of_reach(left_out: &[LeftOut]) -> Vec<String> {
+    let problem = |it: &LeftOut| {
+        let what = match it.kind {
+            LeftOutKind::Submodule => format!(
+                "uncommitted work in the submodule {} (review and commit it there)",
+                first_few(&it.paths)
+            ),
+            _ => it.to_string(),
+        };
+        format!(
+            "The gate cannot read {what}. If that is no part of the task, undo it, or have a person add the path to `ignore` on the branch that the task left."
+        )
+    };
+    left_out.iter().filter(|it| it.kind.is_out_of_reach()).map(problem).collect()
 }
 
 /// Why no model is configured. Any other fault in the settings is a model that is configured wrongly.

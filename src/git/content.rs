@@ -87,6 +87,23 @@ impl Content {
         self.is_binary() && bytes.iter().filter(is_control).count() > 2 + bytes.len() / 50
     }
 
+    /// UTF-16 or UTF-32 that no byte-order mark announces. It is not read, but it is no binary either.
+    pub fn is_unmarked_wide_text(&self) -> bool {
+        let start = &self.bytes()[..self.bytes().len().min(8_000)];
+        let is_text = |width: usize, low_byte: usize| {
+            let is_ascii = |unit: &&[u8]| {
+                unit.iter()
+                    .enumerate()
+                    .all(|(at, byte)| *byte == 0 || at == low_byte && *byte < 128)
+            };
+            let ascii: Vec<u8> =
+                start.chunks_exact(width).filter(is_ascii).map(|unit| unit[low_byte]).collect();
+            ascii.len() > start.len() / width / 4
+                && ascii.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
+        };
+        is_text(2, 0) || is_text(2, 1) || is_text(4, 0) || is_text(4, 3)
+    }
+
     /// The encoding that its byte-order mark names.
     pub fn marked_encoding(&self) -> Option<&'static Encoding> {
         Encoding::for_bom(self.bytes()).map(|(encoding, _)| encoding)

@@ -2,6 +2,7 @@
 
 use super::repo::{Repo, bytes_of};
 use super::tree::path_text;
+use super::uncommitted::IndexCopy;
 use super::untracked::UntrackedFiles;
 use crate::error::Result;
 use crate::report::{LeftOut, LeftOutKind};
@@ -53,7 +54,8 @@ impl Status {
             LeftOut::of(LeftOutKind::Untracked, untracked.source_names(), &run_with(base)),
             self.in_submodules(),
         ];
-        Ok(all.into_iter().flatten().collect())
+        let index = IndexCopy::new(repo)?;
+        Ok(all.into_iter().flatten().chain(index.hidden_edits(&index.entries()?)?).collect())
     }
 }
 

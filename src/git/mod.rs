@@ -3,6 +3,7 @@
 mod content;
 mod default_branch;
 mod description;
+mod hidden;
 mod left_out;
 mod push;
 mod range;

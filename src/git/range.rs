@@ -28,6 +28,8 @@ pub struct Range {
     pub uncommitted: bool,
     /// The work on the disk that the change does not hold.
     pub left_out: Vec<LeftOut>,
+    /// If the base is a guess, the sentence that says what was read and how to read more.
+    pub guessed_base: Option<String>,
     /// The change's own commits, newest first, up to [`MOST_COMMITS`].
     pub commits: Vec<Oid>,
     /// All the commits that a push sends, each before its parents. Empty for any other change.
@@ -140,22 +142,53 @@ impl Range {
 
     fn of_current_branch(repo: &Repo, untracked: Untracked) -> Result<Self> {
         let work = Self::of_work_tree(repo, untracked)?;
-        let why = match repo.fork()? {
+        let fork = match repo.fork()? {
+            // A branch with no work of its own stands for the default branch, pushed or not.
+            Fork::At { base, .. } if base.commit == work.head.commit && !work.uncommitted => {
+                repo.fork_from_remote()?
+            }
+            fork => fork,
+        };
+        let why = match fork {
             Fork::At { branch, base } if base.tree != work.head.tree => {
-                let target = repo.resolve(&branch)?.tree;
-                return Ok(Self { target, ..work.since(repo, base, &branch) });
+                return work.since_fork(repo, base, &branch);
             }
             Fork::At { branch, .. } => {
-                format!("nothing is new against {}", description::name(&branch))
+                let why = format!("nothing is new against {}", description::name(&branch));
+                return work.since_last_commit(repo, &why);
             }
-            Fork::NoRemote => "the branch has no remote to compare with".into(),
-            Fork::Unknown => "there is no default branch to compare with".into(),
+            Fork::NoRemote => "the default branch has no remote to compare with",
+            Fork::Unknown => "there is no default branch to compare with",
         };
-        let edits = if work.uncommitted { " and your uncommitted edits" } else { "" };
+        let (range, read) = match repo.fork_from_upstream() {
+            Ok(Fork::At { branch, base }) if base.commit != work.head.commit => {
+                let read = format!("what {} lacks", description::name(&branch));
+                (work.since_fork(repo, base, &branch)?, read)
+            }
+            _ => {
+                let edits = if work.uncommitted { ", with your uncommitted edits," } else { "" };
+                (work.since_last_commit(repo, why)?, format!("the last commit{edits}"))
+            }
+        };
+        let deepen = if repo.is_shallow() { "run `git fetch --unshallow` and " } else { "" };
+        let guessed_base = range.base.commit.map(|_| {
+            format!(
+                "Only {read} was read, since {why} (for more, {deepen}name the base: `swarm-review BASE`)."
+            )
+        });
+        Ok(Self { guessed_base, ..range })
+    }
+
+    fn since_fork(self, repo: &Repo, base: Side, branch: &str) -> Result<Self> {
+        Ok(Self { target: repo.resolve(branch)?.tree, ..self.since(repo, base, branch) })
+    }
+
+    fn since_last_commit(self, repo: &Repo, why: &str) -> Result<Self> {
+        let edits = if self.uncommitted { " and your uncommitted edits" } else { "" };
         Ok(Self {
             spec: "HEAD~1".into(),
             description: format!("The last commit{edits}, since {why}"),
-            ..work.since(repo, repo.resolve_base("HEAD~1")?, "HEAD~1")
+            ..self.since(repo, repo.resolve_base("HEAD~1")?, "HEAD~1")
         })
     }
 
@@ -186,7 +219,9 @@ impl Range {
         let unsent = index.add_edits(untracked)?;
         let mut range = Self::of_tree(repo, index.tree()?)?;
         range.left_out.extend(LeftOut::of(LeftOutKind::Untracked, unsent, "add `--untracked`"));
-        if repo.file(range.head.tree, ".gitmodules").is_some() {
+        let entries = index.entries()?;
+        range.left_out.extend(index.hidden_edits(&entries)?);
+        if entries.has_submodules() {
             range.left_out.extend(Status::read(repo)?.in_submodules());
         }
         Ok(range)

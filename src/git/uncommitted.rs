@@ -9,14 +9,17 @@ use std::process::Command;
 
 use git2::Oid;
 
-use super::repo::{Repo, file_with, output_of};
+use super::hidden::IndexEntries;
+use super::repo::{Repo, bytes_of, file_with, output_of};
 use super::untracked::UntrackedFiles;
 use crate::error::{Error, Result};
+use crate::report::LeftOut;
 use crate::settings::Untracked;
 
 pub(super) struct IndexCopy<'a> {
     repo: &'a Repo,
     variables: Vec<(&'static str, PathBuf)>,
+    is_sparse: bool,
 }
 
 impl<'a> IndexCopy<'a> {
@@ -31,6 +34,7 @@ impl<'a> IndexCopy<'a> {
             _ => Ok(Self {
                 repo,
                 variables: objects.into_iter().chain([("GIT_INDEX_FILE", copy)]).collect(),
+                is_sparse: is_sparse(repo),
             }),
         }
     }
@@ -47,10 +51,12 @@ impl<'a> IndexCopy<'a> {
 
     /// Adds the work tree's edits and the chosen untracked files. Returns the names of the others.
     pub fn add_edits(&self, untracked: Untracked) -> Result<Vec<String>> {
+        let which = if untracked == Untracked::All { "--all" } else { "--update" };
+        // Without it, git passes over an edited file that lies outside a sparse checkout's patterns.
+        output_of(self.git().args(["add", which]).args(self.is_sparse.then_some("--sparse")))?;
         if untracked == Untracked::All {
-            return output_of(self.git().args(["add", "--all"])).map(|_| Vec::new());
+            return Ok(Vec::new());
         }
-        output_of(self.git().args(["add", "--update"]))?;
         let files = UntrackedFiles::list(self.repo.work_tree()?, || self.git())?;
         if untracked == Untracked::None {
             return Ok(files.source_names().chain(files.others.iter().cloned()).collect());
@@ -60,6 +66,25 @@ impl<'a> IndexCopy<'a> {
             output_of(self.git().args(add).stdin(file_with(&files.source.join(&0))?))?;
         }
         Ok(files.others)
+    }
+
+    pub fn entries(&self) -> Result<IndexEntries> {
+        let list = |more: &[&str]| {
+            let list = ["ls-files", "-v", "--stage", "-z"];
+            bytes_of(self.git().args(list).args(more)).map(IndexEntries)
+        };
+        if self.is_sparse {
+            // Unfolding a sparse index is slow, and needless while its folded folders are absent.
+            let folded = list(&["--sparse"])?;
+            if !folded.has_folder_on_disk(self.repo.work_tree()?) {
+                return Ok(folded);
+            }
+        }
+        list(&[])
+    }
+
+    pub fn hidden_edits(&self, entries: &IndexEntries) -> Result<Vec<LeftOut>> {
+        entries.hidden_edits(self.repo.work_tree()?, self.is_sparse, || self.git())
     }
 
     pub fn tree(&self) -> Result<Oid> {
@@ -74,6 +99,12 @@ impl<'a> IndexCopy<'a> {
         })?;
         self.repo.object_id(&id)
     }
+}
+
+fn is_sparse(repo: &Repo) -> bool {
+    repo.git_dir().join("info/sparse-checkout").exists()
+        && output_of(repo.git().args(["config", "--bool", "core.sparseCheckout"]))
+            .is_ok_and(|value| value == "true")
 }
 
 /// git compares a file's time with the index's own to notice an edit made in the same instant.

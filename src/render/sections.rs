@@ -106,6 +106,8 @@ fn left_out(change: &ChangeSummary) -> Section {
             LeftOutKind::Uncommitted => "uncommitted edits",
             LeftOutKind::Untracked => "untracked",
             LeftOutKind::Submodule => "edits inside a submodule",
+            LeftOutKind::SubmoduleCommits => "a submodule's own commits",
+            LeftOutKind::Hidden => "edits that git is told not to notice",
         };
         Item::new(&it.paths, what)
     };

@@ -71,8 +71,13 @@ pub(super) fn caveats(report: &Report) -> impl Iterator<Item = String> {
         () if report.files.is_empty() => Some("it is empty"),
         () => Some("every file was skipped"),
     };
-    let unread = unread.map(|why| format!("No model read this change: {why}."));
-    left_out.map(|what| format!("Left out: {what}.")).into_iter().chain(unread)
+    let caveats = [
+        report.change.guessed_base.clone(),
+        left_out.map(|what| format!("Left out: {what}.")),
+        report.change.skipped_caveat().filter(|_| unread.is_none()),
+        unread.map(|why| format!("No model read this change: {why}.")),
+    ];
+    caveats.into_iter().flatten()
 }
 
 /// Why the review is unfinished. Never empty if it is.

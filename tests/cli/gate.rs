@@ -224,24 +224,24 @@ fn the_goal_and_base_stay_fixed_until_a_reset() {
 #[test]
 fn the_base_is_where_the_task_left_the_default_branch() {
     let origin = task_with(DONE);
-    origin.git(&["branch", "-m", "main", "trunk"]);
+    origin.git(&["branch", "-m", "main", "live"]);
     review_without_model(&origin).fails_with(&["default", "--diff"]);
     for diff in ["staged", "HEAD^!", "nowhere"] {
         let args = gate("review", &["--goal", GOAL, "--diff", diff]);
         origin.run(&args).fails_with(&[diff]);
     }
 
-    origin.git(&["checkout", "-q", "trunk"]);
+    origin.git(&["checkout", "-q", "live"]);
     let repo = origin.cloned(&[]);
     let base_of = |task| {
         let args = ["gate", "review", "--task", task, "--goal", GOAL, "-fjson"];
         repo.run(&args).exits(3).json()["base"].take()
     };
     repo.commit("Not pushed", &[("a.py", "a = 1\n")]);
-    assert_eq!(base_of("on it"), repo.git(&["rev-parse", "origin/trunk"]));
+    assert_eq!(base_of("on it"), repo.git(&["rev-parse", "origin/live"]));
     repo.git(&["checkout", "-qb", "task"]);
     repo.commit("Work", &[("b.py", "b = 1\n")]);
-    assert_eq!(base_of("off it"), repo.git(&["rev-parse", "trunk"]));
+    assert_eq!(base_of("off it"), repo.git(&["rev-parse", "live"]));
 }
 
 #[test]
@@ -546,4 +546,42 @@ fn commits_on_the_default_branch_count_whatever_its_remote_is_called() {
     repo.commit("Stub", &[("greet.py", STUB)]);
     repo.write("notes.py", "x = 1\n");
     review(&repo, &goal_model()).exits(1);
+}
+
+#[test]
+fn edits_that_no_tree_holds_are_never_approved() {
+    for (path, words) in [("app.py", "--no-skip-worktree"), ("lib/app.py", "submodule lib")] {
+        let (repo, model) = (Repo::with_change(&[("app.py", "x = 1\n")], &[]), goal_model());
+        repo.git(&["clone", "-q", ".", "lib"]);
+        repo.commit("Submodule", &[(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = ./\n")]);
+        repo.git(&["branch", "-f", "main"]);
+        repo.git(&["update-index", "--skip-worktree", "app.py"]);
+        repo.write("greet.py", DONE);
+        repo.write(path, STUB);
+        let outcome = stands(review(&repo, &model), 3, "incomplete", 3);
+        assert!(outcome["problems"][0].as_str().unwrap().contains(words), "{outcome}");
+        assert!(model.requests().is_empty());
+        approve(&repo).fails_with(&["cannot approve", words]);
+
+        repo.write(path, "x = 1\n");
+        stands(review(&repo, &model), 0, "approved", 3);
+        repo.write(path, STUB);
+        stands(status(&repo), 1, "lapsed", 3);
+        stands(review(&repo, &model), 3, "incomplete", 3);
+    }
+}
+
+#[test]
+fn only_the_targets_settings_excuse_a_hidden_edit() {
+    let ignore = (".swarm-review/config.toml", "ignore = ['local.py']\n");
+    let (local, work) = (("local.py", "x = 1\n"), ("greet.py", DONE));
+    for (repo, code) in [
+        (Repo::with_change(&[local, ignore], &[work]), 0),
+        (Repo::with_change(&[local], &[work, ignore]), 3),
+    ] {
+        repo.git(&["update-index", "--assume-unchanged", "local.py"]);
+        repo.write("local.py", "x = 2\n");
+        review(&repo, &goal_model()).exits(code);
+        assert_eq!(status(&repo).code == 0, code == 0);
+    }
 }

@@ -1,6 +1,7 @@
 //! Every way to name a change, and the repositories that libgit2 alone would misread.
 
 mod current;
+mod hidden;
 mod left_out;
 #[cfg(target_os = "linux")]
 mod stdin;

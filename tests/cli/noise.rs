@@ -94,6 +94,24 @@ fn source_that_cannot_be_read_has_failed() {
 }
 
 #[test]
+fn text_is_never_skipped_as_binary() {
+    let repo = Repo::with_change(&[], &[]);
+    for word in ["new", "edited"] {
+        let text = format!("shell.Run \"{word} 命令\" & argument\r\n");
+        let units = || text.encode_utf16();
+        repo.write("be.reg", Vec::from_iter(units().flat_map(u16::to_be_bytes)));
+        repo.write("le.vbs", Vec::from_iter(units().flat_map(u16::to_le_bytes)));
+        repo.write("nul.conf", format!("\0{text}"));
+        repo.write("payload.sh", text.clone() + &"\0\u{1}".repeat(99));
+        repo.write("wide", Vec::from_iter(text.chars().flat_map(|it| u32::from(it).to_le_bytes())));
+        repo.commit(word, &[]);
+        let report = repo.review(&quiet_model(), &["HEAD^!"]).exits(3).json();
+        let expected = json!(["failed", "failed", "reviewed", "failed", "failed"]);
+        assert_eq!(column(&report["files"], "status"), expected, "{word}");
+    }
+}
+
+#[test]
 fn every_line_of_a_large_change_reaches_the_reviewer_once() {
     let repo = Repo::with_change(&[], &[]);
     (0..300)
