@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use git2::{DiffOptions, Patch};
 
+use super::encoded::{folded, has_left_out_data, is_only_data};
 use super::line::{Line, Mark};
 use super::signature::enclosing;
 use super::unseen::{Removed, Stored};
@@ -138,7 +139,12 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Hunk {
-    fn of(lines: Vec<Line>) -> Self {
+    fn of(mut lines: Vec<Line>) -> Self {
+        let repeat =
+            |a: &Line, b: &Line| a.mark == b.mark && a.text == b.text && is_only_data(&a.text);
+        if lines.iter().any(|line| is_only_data(&line.text)) {
+            lines = folded(&lines, repeat);
+        }
         Self { enclosing: None, range: 0..lines.len(), all: lines.into() }
     }
 
@@ -155,6 +161,8 @@ impl Hunk {
         for line in hunks.iter().flat_map(Hunk::lines) {
             lines.extend(
                 std::iter::from_fn(|| rest.next_if(|(number, _)| *number < line.number))
+                    // The hunk has folded these away.
+                    .filter(|(_, text)| **text != *line.text || !is_only_data(text))
                     .map(unchanged),
             );
             rest.next_if(|(number, _)| *number == line.number && line.mark != Mark::Removed);
@@ -188,6 +196,11 @@ impl Hunk {
 impl FileDiff {
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.hunks.iter().flat_map(Hunk::lines)
+    }
+
+    pub fn leaves_out_data(&self) -> bool {
+        // A long line comes in pieces, which could part a placeholder.
+        has_left_out_data(&self.lines().map(|line| &*line.text).collect::<String>())
     }
 
     /// About how many bytes it takes in a request.

@@ -1,13 +1,16 @@
 //! One changed file, and whether it can be reviewed.
 
+use std::borrow::Cow;
+
 use git2::FileMode;
 
 use super::delta::{Delta, Version};
 use super::diff::{Edits, FileDiff, Note};
+use super::encoded::leave_out;
 use super::line::Mark;
 use super::noise::{Loaded, Noise};
 use crate::git::{Content, LARGEST_FILE, Repo};
-use crate::secrets::Masker;
+use crate::secrets::{Masked, Masker};
 
 #[derive(Debug)]
 pub struct ChangedFile {
@@ -105,8 +108,17 @@ impl ChangedFile {
         Ok(Body::Diff(FileDiff {
             path: self.delta.path().to_owned(),
             notes: notes.into_iter().map(Note::Fact).collect(),
-            hunks: edits.hunks(&masker.mask(&old), &masker.mask(&new)),
+            hunks: edits.hunks(&shown(&old, masker), &shown(&new, masker)),
         }))
+    }
+}
+
+/// A file as a model sees it. It is masked first, so that a secret among encoded data is still marked.
+pub(super) fn shown(text: &str, masker: &Masker) -> Masked {
+    let masked = masker.mask(text);
+    match leave_out(&masked) {
+        Cow::Owned(shorter) => masker.mask(&shorter),
+        Cow::Borrowed(_) => masked,
     }
 }
 

@@ -4,6 +4,7 @@ mod attributes;
 mod batch;
 mod delta;
 mod diff;
+mod encoded;
 mod file;
 mod generated;
 mod installed;
@@ -25,6 +26,7 @@ use rayon::prelude::*;
 pub use batch::{BATCH_BYTES, batches, size_of};
 pub use delta::{Delta, Version};
 pub use diff::{Edits, FileDiff, Hunk, Note};
+pub use encoded::{has_left_out_data, numbered_lines};
 pub use file::{Body, ChangedFile};
 pub use line::{Line, Mark};
 pub use noise::{by_name as noise_by_name, is_skipped_for_content};
@@ -156,9 +158,9 @@ impl Change {
             .any(|path| tier::is_sensitive(path) || self.paths.sensitive.is_match(path))
     }
 
-    /// The text of a blob, masked. `None` if it is missing or too large.
+    /// The text of a blob, masked and without long encoded data. `None` if it is missing or too large.
     pub fn text(&self, id: Oid) -> Option<Masked> {
-        self.repo.raw_text(id).map(|text| self.masker.mask(&text))
+        self.repo.raw_text(id).map(|text| file::shown(&text, &self.masker))
     }
 
     /// A file of the reviewed tree, masked, if a model may see it.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::names::{defined_name, is_word_character};
 use super::search::{Match, Needle, search};
 use super::{history, outline};
-use crate::change::Change;
+use crate::change::{Change, numbered_lines};
 use crate::paths::file_name;
 use crate::text::{Visible, clip};
 
@@ -204,10 +204,9 @@ fn read(change: &Change, lookup: &Lookup) -> String {
 
 fn numbered(path: &str, text: &str, range: RangeInclusive<u32>) -> String {
     let mut answer = format!("=== {}\n", Visible(path));
-    for (number, line) in
-        (1..=*range.end()).zip(text.lines()).filter(|(number, _)| number >= range.start())
-    {
-        if number - range.start() >= MOST_LINES || answer.len() > MOST_BYTES {
+    let lines = numbered_lines(text).into_iter().filter(|(number, _)| range.contains(number));
+    for (shown, (number, line)) in (0..).zip(lines) {
+        if shown >= MOST_LINES || answer.len() > MOST_BYTES {
             let _ = writeln!(answer, "[cut: read on from line {number}]");
             break;
         }

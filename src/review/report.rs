@@ -225,11 +225,15 @@ fn problems(change: &Change, of_checks: Option<Error>, results: Option<&Results>
     unreadable.take(20).chain(unchecked).chain(unfinished.take(10)).collect()
 }
 
-fn notes(Input { options, policy, models, .. }: &Input) -> impl Iterator<Item = String> {
+fn notes(Input { options, change, policy, models, .. }: &Input) -> impl Iterator<Item = String> {
     let cut = policy.rules.iter().filter(|rule| rule.is_cut && !options.offline);
     let edited = policy.passed_over.iter().map(|path| {
         format!("The change edits {path}. A change has no say in its own review, so that counts once it has landed.")
     });
+    let encoded = change.diffs().filter(|diff| !options.offline && diff.leaves_out_data());
+    let encoded = Vec::from_iter(encoded.map(|diff| diff.path.as_str()));
+    let encoded = (!encoded.is_empty())
+        .then(|| format!("Long encoded data in {} is not shown to reviewers.", encoded.join(", ")));
     let of_models = models.as_ref().and_then(|models| match models.main() {
         None => Some("No provider is set, so the cost is unknown.".into()),
         Some(main) => {
@@ -238,6 +242,7 @@ fn notes(Input { options, policy, models, .. }: &Input) -> impl Iterator<Item = 
     });
     cut.map(|rule| format!("Only the first 12 kB of {} were used as rules.", rule.path))
         .chain(edited)
+        .chain(encoded)
         .chain(of_models)
         .chain(models.as_ref().and_then(|models| models.log_gap()))
 }

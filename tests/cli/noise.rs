@@ -1,5 +1,6 @@
 //! What is skipped, what cannot be made to be, and changes too large for one request.
 
+mod encoded;
 mod evidence;
 mod unseen;
 

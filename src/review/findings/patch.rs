@@ -6,7 +6,7 @@ use std::path::Path;
 
 use git2::DiffOptions;
 
-use crate::change::Change;
+use crate::change::{Change, has_left_out_data};
 use crate::context::syntax_errors;
 use crate::finding::{Finding, Patch};
 use crate::secrets::has_placeholder;
@@ -114,6 +114,7 @@ impl<'a> PatchedFile<'a> {
         let is_safe = replaced.eq(quote.lines())
             && self.can_show(patch, 1)
             && !has_placeholder(&patch.replacement)
+            && !has_left_out_data(&patch.replacement)
             && patch.replacement.lines().all(is_printable);
         let patched = self.patched(std::slice::from_ref(patch));
         let parses_no_worse =

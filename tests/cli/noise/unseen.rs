@@ -46,3 +46,25 @@ fn a_new_encoding_and_an_edit_far_into_a_line_are_shown() {
     let start = "a + ".repeat(2_000);
     shows(format!("{start}before\n"), format!("{start}after\n"), "after\n");
 }
+
+#[test]
+fn a_look_up_reads_and_searches_a_gbk_file() {
+    let repo = Repo::empty();
+    let source =
+        "# 计算平均值，列表为空时返回零\ndef mean(items):\n    raise ValueError('列表不能为空')\n";
+    repo.write("old.py", encoding_rs::GBK.encode(source).0);
+    repo.commit("Base", &[]);
+    repo.write("a.py", "print(1)\n");
+    let model = Provider::start(|request| match request.turn {
+        0 => Reply::json(serde_json::json!({"lookups": [
+            {"kind": "read", "path": "old.py", "end": 1},
+            {"kind": "search", "query": "不能为空"},
+        ]})),
+        _ => answer(request, Vec::new()),
+    });
+    repo.review(&model, &["HEAD"]).exits(0);
+    for words in ["1 # 计算平均值，列表为空时返回零", "ValueError('列表不能为空')"]
+    {
+        assert!(model.sent().contains(words), "{}", model.sent());
+    }
+}
