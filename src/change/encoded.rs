@@ -90,6 +90,10 @@ fn is_line_break(gap: &str) -> bool {
 /// How many of its characters look like code: words, and signs with their operands.
 /// In random Base64 that is about a fifth.
 fn readable(run: &str) -> usize {
+    // The words of `getUserById` are too short to count below, but Base64 has as many capitals as small letters.
+    if run.bytes().filter(u8::is_ascii_lowercase).count() * 5 > run.len() * 3 {
+        return run.len();
+    }
     let same_kind = |a: &u8, b: &u8| {
         let kinds = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit];
         kinds.iter().all(|is| is(a) == is(b))

@@ -83,6 +83,7 @@ fn code_is_never_left_out() {
         |seed| random(seed as u64, 32).iter().map(|it| format!("{it:02x}")).collect::<String>();
     for text in [
         many(&|n| format!("a{n}+")),
+        many(&|n| format!("TestGetUserByIdWhenUserIsNotInTheListAndHasNoRoleOrTeamSetYet{n},\n")),
         many(&|n| format!("totalPriceOfItem{n}-")),
         many(&|n| format!("src/main/java/com/example/billing/invoices/InvoiceExporter{n}Test\n")),
         many(&|n| {
