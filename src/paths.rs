@@ -69,6 +69,14 @@ pub fn is_prose(path: &str) -> bool {
     among("md mdx rst txt adoc", &extension(path)) && file_name(path) != "CMakeLists.txt"
 }
 
+/// Where other people's code is usually kept. Its names say little about this project's.
+pub fn is_third_party(path: &str) -> bool {
+    path.split('/')
+        .rev()
+        .skip(1)
+        .any(|folder| among("vendor third_party third-party node_modules", folder))
+}
+
 pub fn is_test(path: &str) -> bool {
     let name = file_name(path);
     path.split(['/', '.', '_', '-'])

@@ -40,6 +40,7 @@ pub enum Note {
     /// "new file", "renamed from a.py", a change of mode.
     Fact(String),
     SinceLastReview,
+    ReadBefore,
     OnePart,
 }
 
@@ -48,6 +49,9 @@ impl Note {
         match self {
             Self::Fact(text) => text,
             Self::SinceLastReview => "only the edits since it was last reviewed",
+            Self::ReadBefore => {
+                "reviewed before, but code that these hunks rely on has changed since"
+            }
             Self::OnePart => "one part of this file's change",
         }
     }
@@ -149,7 +153,7 @@ impl Hunk {
     }
 
     /// All of `text`, the new side of a file, with the changes of `hunks` in their places.
-    pub(super) fn whole(text: &str, hunks: &[Hunk]) -> Self {
+    pub fn whole(text: &str, hunks: &[Hunk]) -> Self {
         let unchanged = |(number, text)| Line {
             mark: Mark::Context,
             number,
@@ -201,6 +205,22 @@ impl FileDiff {
     pub fn leaves_out_data(&self) -> bool {
         // A long line comes in pieces, which could part a placeholder.
         has_left_out_data(&self.lines().map(|line| &*line.text).collect::<String>())
+    }
+
+    /// Where the line with this number on the old side has got to.
+    pub fn line_after(&self, old_number: u32) -> u32 {
+        let mut shift = 0;
+        for line in self.lines() {
+            let on_old_side = i64::from(line.number) - shift;
+            match line.mark {
+                _ if on_old_side > i64::from(old_number) => break,
+                Mark::Added => shift += 1,
+                _ if on_old_side == i64::from(old_number) => return line.number,
+                Mark::Removed => shift -= 1,
+                Mark::Context => {}
+            }
+        }
+        u32::try_from(i64::from(old_number) + shift).unwrap_or(1)
     }
 
     /// About how many bytes it takes in a request.

@@ -53,9 +53,9 @@ pub(super) fn folded<T: Clone>(lines: &[T], repeat: impl FnMut(&T, &T) -> bool) 
     lines.chunk_by(repeat).flat_map(ends).flatten().collect()
 }
 
-/// The lines with their numbers, but of a block of data only the first and the last.
-pub fn numbered_lines(text: &str) -> Vec<(u32, &str)> {
-    folded(&Vec::from_iter((1..).zip(text.lines())), |a, b| a.1 == b.1 && is_only_data(a.1))
+/// These numbered lines, but of a block of data only the first and the last.
+pub fn without_data_blocks<'a>(lines: &[(u32, &'a str)]) -> Vec<(u32, &'a str)> {
+    folded(lines, |a, b| a.1 == b.1 && is_only_data(a.1))
 }
 
 /// The long stretches of Base64 or hexadecimal characters, with the escapes that a string gives them.

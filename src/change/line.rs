@@ -22,7 +22,7 @@ pub struct Line {
 }
 
 impl Line {
-    pub(super) fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.text.len() + 6 + self.unseen_edit.map_or(0, |edit| edit.len() + 3)
     }
 }

@@ -26,7 +26,7 @@ use rayon::prelude::*;
 pub use batch::{BATCH_BYTES, batches, size_of};
 pub use delta::{Delta, Version};
 pub use diff::{Edits, FileDiff, Hunk, Note};
-pub use encoded::{has_left_out_data, numbered_lines};
+pub use encoded::{has_left_out_data, without_data_blocks};
 pub use file::{Body, ChangedFile};
 pub use line::{Line, Mark};
 pub use noise::{by_name as noise_by_name, is_skipped_for_content};

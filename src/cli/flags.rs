@@ -7,7 +7,7 @@ use clap::Args;
 use crate::error::{Error, Result};
 use crate::files::open_to_append;
 use crate::render::Format;
-use crate::settings::{FailOn, ModelSettings, Options, Tier};
+use crate::settings::{Effort, FailOn, ModelSettings, Options, Tier};
 
 /// The flags of every command that reviews.
 #[derive(Args, Clone)]
@@ -24,6 +24,10 @@ pub struct ReviewArgs {
     /// Added for every reviewer and the coordinator
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub instructions: Option<String>,
+
+    /// [default: normal]
+    #[arg(long, value_name = "LEVEL")]
+    pub effort: Option<Effort>,
 
     /// Give each reviewer one whole file at a time
     #[arg(long)]
@@ -78,6 +82,7 @@ impl ReviewArgs {
             risk_tier: flags.risk_tier.or(options.risk_tier),
             instructions: flags.instructions.or(options.instructions),
             fail_on: flags.fail_on.or(options.fail_on),
+            effort: flags.effort.unwrap_or(options.effort),
             per_file: flags.per_file,
             offline: flags.offline,
             no_cache: flags.no_cache,

@@ -1,46 +1,80 @@
 //! The code that an answer rests on, so that it is known when a request would show other code.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::lookup::{Lookup, LookupKind, answer};
+use super::lookup::{Lookup, LookupKind, answer, path_of};
+use super::mentions::{Mention, mentions};
+use super::passage::{Passage, Seen};
+use super::search::{Needle, search};
 use crate::change::{Change, Line};
+use crate::git::hex;
 use crate::text::digest;
+
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// By a digest of what was shown.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Evidence(BTreeMap<String, Shown>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-enum Shown {
-    Lookup(Lookup),
+pub enum Shown {
+    /// `version` is the blob of the file that it names.
+    Lookup { lookup: Lookup, version: Option<String> },
+    /// The lines that mention this name, apart from those that the change adds.
+    Mentions(String),
     /// So many lines in a row, wherever in the file they now stand. `near` is where they stood.
-    Lines {
-        path: String,
-        count: usize,
-        near: usize,
-    },
+    Lines { path: String, count: usize, near: usize, defining: Option<String> },
 }
 
 impl Evidence {
-    pub fn add_lookup(&mut self, lookup: Lookup, answer: &str) {
+    /// Returns its key.
+    pub fn add_lookup(
+        &mut self,
+        change: &Change,
+        mut lookup: Lookup,
+        answer: &Passage,
+    ) -> Option<String> {
         // History is not code: an amended message must not void a review.
-        if lookup.kind != Some(LookupKind::History) {
-            self.0.insert(lookup_key(&lookup, answer), Shown::Lookup(lookup));
+        (lookup.kind != Some(LookupKind::History)).then_some(())?;
+        lookup.path = path_of(&lookup).to_owned();
+        let (key, version) = (lookup_key(&lookup, answer), hex(change.version(&lookup.path)));
+        self.0.insert(key.clone(), Shown::Lookup { lookup, version });
+        Some(key)
+    }
+
+    pub(super) fn add_mentions(&mut self, name: &str, mentions: &[Mention]) {
+        self.0.insert(mentions_key(name, mentions), Shown::Mentions(name.to_owned()));
+    }
+
+    pub(super) fn add_definition(
+        &mut self,
+        change: &Change,
+        name: &str,
+        path: &str,
+        numbers: Range<u32>,
+    ) {
+        let whole = change.whole_cached(path);
+        let before = |number| whole.lines().partition_point(|line| line.number < number);
+        let key = self.add_lines(change, path, before(numbers.start)..before(numbers.end));
+        if let Some(Shown::Lines { defining, .. }) = self.0.get_mut(&key) {
+            *defining = Some(name.to_owned());
         }
     }
 
     /// `range` is of the lines of [`Change::whole`]. Returns its key.
-    pub fn add_lines(
-        &mut self,
-        change: &Change,
-        path: &str,
-        range: std::ops::Range<usize>,
-    ) -> String {
+    pub fn add_lines(&mut self, change: &Change, path: &str, range: Range<usize>) -> String {
         let (count, near) = (range.len(), range.start);
         let key = lines_key(path, change.whole_cached(path).lines(), near, count);
-        self.0.insert(key.clone(), Shown::Lines { path: path.to_owned(), count, near });
+        self.0.entry(key.clone()).or_insert(Shown::Lines {
+            path: path.to_owned(),
+            count,
+            near,
+            defining: None,
+        });
         key
     }
 
@@ -60,34 +94,58 @@ impl Evidence {
         keys.into_iter().all(|key| self.0.contains_key(key))
     }
 
-    pub fn still_true(mut self, change: &Change) -> Self {
-        let lookups = self.0.values().filter_map(|shown| match shown {
-            Shown::Lookup(lookup) => Some(lookup.clone()),
-            Shown::Lines { .. } => None,
-        });
-        let mut answers = answer(change, &Vec::from_iter(lookups)).into_iter();
-        self.0.retain(|key, shown| match shown {
-            Shown::Lookup(lookup) => {
-                answers.next().is_some_and(|it| *key == lookup_key(lookup, &it))
+    /// Asks all again. Returns, by key, what is different now, with the key of what has taken its place.
+    pub fn refresh(&mut self, change: &Change) -> BTreeMap<String, (Shown, Option<String>)> {
+        let earlier = std::mem::take(&mut self.0);
+        let (mut lookups, mut needles) = (Vec::new(), Vec::new());
+        for shown in earlier.values() {
+            match shown {
+                Shown::Lookup { lookup, .. } => lookups.push(lookup.clone()),
+                Shown::Mentions(name) => needles.push(Needle::name(name)),
+                Shown::Lines { .. } => {}
             }
-            Shown::Lines { path, count, near } => {
+        }
+        let mut answers = answer(change, &lookups).into_iter();
+        let mut files = search(change, &needles, PATIENCE).files.into_iter();
+        let mut refreshed = |key: &String, shown: &Shown| match shown {
+            Shown::Lookup { lookup, .. } => {
+                self.add_lookup(change, lookup.clone(), &answers.next()?)
+            }
+            Shown::Mentions(name) => {
+                let now = mentions(change, name, &files.next()?)?;
+                self.add_mentions(name, &now);
+                Some(mentions_key(name, &now))
+            }
+            Shown::Lines { path, count, near, .. } => {
                 let whole = change.whole_cached(path);
-                let mut starts: Vec<usize> = (0..=whole.lines().len()).collect();
+                let mut starts: Vec<usize> =
+                    (0..=whole.lines().len().checked_sub(*count)?).collect();
                 starts.sort_by_key(|start| start.abs_diff(*near));
                 starts
                     .into_iter()
-                    .any(|start| *key == lines_key(path, whole.lines(), start, *count))
+                    .find(|start| *key == lines_key(path, whole.lines(), *start, *count))?;
+                self.0.insert(key.clone(), shown.clone());
+                Some(key.clone())
             }
-        });
-        self
+        };
+        let all = earlier
+            .iter()
+            .map(|(key, shown)| (key.clone(), (shown.clone(), refreshed(key, shown))));
+        all.filter(|(key, (_, now))| now.as_ref() != Some(key)).collect()
     }
 }
 
 /// The same for as long as the look-up finds the same code, on whichever lines.
-fn lookup_key(lookup: &Lookup, answer: &str) -> String {
-    let question = format!("{lookup:?}");
+fn lookup_key(lookup: &Lookup, answer: &Passage) -> String {
+    let (question, answer) = (format!("{lookup:?}"), answer.written(&mut Seen::default()));
     let code = answer.lines().map(|line| line.trim_start_matches(|c: char| c.is_ascii_digit()));
     digest(std::iter::once(question.as_str()).chain(code))
+}
+
+fn mentions_key(name: &str, mentions: &[Mention]) -> String {
+    let mut lines: Vec<[&str; 2]> = mentions.iter().map(|it| [it.path, &it.line]).collect();
+    lines.sort();
+    digest(std::iter::once(name).chain(lines.into_iter().flatten()))
 }
 
 /// That nothing stands before or after the lines is something that they show too.

@@ -1,29 +1,29 @@
 //! What a model may ask of the repository. Answers come from the reviewed tree, masked.
 
-use std::fmt::{self, Write};
-use std::ops::RangeInclusive;
+use std::fmt;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::extent::block_at;
 use super::names::{defined_name, is_word_character};
+use super::passage::{Excerpt, Passage};
 use super::search::{Match, Needle, search};
 use super::{history, outline};
-use crate::change::{Change, numbered_lines};
-use crate::paths::file_name;
+use crate::change::{Change, without_data_blocks};
+use crate::paths::{file_name, is_prose, is_test};
 use crate::text::{Visible, clip};
 
-const MOST_LINES: u32 = 300;
-const MOST_BYTES: usize = 14_000;
-const MOST_MATCHES: usize = 30;
+const MOST_LINES: usize = 300;
+const MOST_BYTES: usize = 20_000;
+const MOST_MATCHES: usize = 40;
 const MOST_DEFINITIONS: usize = 3;
 const MOST_FILES_PARSED: usize = 12;
-const LONGEST_LINE: usize = 300;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// A model's question about the repository.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Lookup {
     /// `None` if the model named no kind that there is.
     pub kind: Option<LookupKind>,
@@ -47,7 +47,7 @@ pub enum LookupKind {
 }
 
 /// One answer for each look-up. A bad look-up gets a short error as its answer.
-pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
+pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<Passage> {
     let needles: Vec<Needle> = lookups.iter().filter_map(|it| needle_of(change, it)).collect();
     let found = search(change, &needles, PATIENCE);
     let mut files = found.files.into_iter();
@@ -58,11 +58,13 @@ pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
             return match lookup.kind {
                 Some(LookupKind::Read) => read(change, lookup),
                 Some(LookupKind::History) => recent_commits(change, lookup),
-                Some(_) => "Error: `query` must be one line of text, not empty.".into(),
-                None => "Error: `kind` must be search, read, definition or history.".into(),
+                Some(_) => Passage::saying("Error: `query` must be one line of text, not empty."),
+                None => {
+                    Passage::saying("Error: `kind` must be search, read, definition or history.")
+                }
             };
         };
-        let text = match lookup.kind {
+        let mut passage = match lookup.kind {
             Some(LookupKind::Definition) => definition(change, needle, &files),
             _ => matches(change, needle, &files),
         };
@@ -72,7 +74,8 @@ pub fn answer(change: &Change, lookups: &[Lookup]) -> Vec<String> {
             lookup.old.then(|| "this is the new side; the old one can only be read".into()),
             found.gap.clone(),
         ];
-        limits.iter().flatten().fold(text, |text, gap| format!("{text}\n[{gap}]"))
+        limits.iter().flatten().for_each(|limit| passage.say(format!("[{limit}]")));
+        passage
     };
     lookups.iter().map(answer).collect()
 }
@@ -90,104 +93,121 @@ fn needle_of<'a>(change: &Change, lookup: &'a Lookup) -> Option<Needle<'a>> {
     // A pattern or a mistaken path would match no file, and so find nothing.
     let is_in_tree = |path: &&str| change.tree.files.keys().any(|known| known.starts_with(path));
     let within = Some(path_of(lookup)).filter(is_in_tree).unwrap_or_default();
-    (!text.is_empty() && !text.contains('\n')).then_some(Needle { text, whole_word, within })
+    (!text.is_empty() && !text.contains('\n')).then_some(Needle {
+        text,
+        whole_word,
+        within,
+        in_third_party: true,
+    })
 }
 
-fn path_of(lookup: &Lookup) -> &str {
+pub(super) fn path_of(lookup: &Lookup) -> &str {
     match lookup.path.trim() {
         "." => "",
         path => path.trim_start_matches("./"),
     }
 }
 
-fn matches(change: &Change, needle: Needle, files: &[Match]) -> String {
-    let per_file = (MOST_MATCHES / files.len().max(1)).max(3);
-    let (mut answer, mut shown, mut unseen) = (String::new(), 0, files.iter());
-    while let Some(file) = unseen.next().filter(|_| shown < MOST_MATCHES) {
-        let text = change.new_text(file.path).unwrap_or_default();
-        let lines: Vec<_> = needle.lines_in(&text).collect();
-        if !lines.is_empty() {
-            let _ = writeln!(answer, "=== {}", Visible(file.path));
+fn matches(change: &Change, needle: Needle, files: &[Match]) -> Passage {
+    let texts: Vec<_> = files
+        .iter()
+        .take(MOST_MATCHES)
+        .map(|it| change.new_text(it.path).unwrap_or_default())
+        .collect();
+    let hits: Vec<Vec<u32>> =
+        texts.iter().map(|text| needle.lines_in(text).map(|it| it.0).collect()).collect();
+    let total: usize = hits.iter().map(Vec::len).sum();
+    let around = match total {
+        ..=3 => 5,
+        4..=10 => 2,
+        _ => 0,
+    };
+    // The most for each file that lets all files be shown.
+    let fits =
+        |each: &usize| hits.iter().map(|it| it.len().min(*each)).sum::<usize>() <= MOST_MATCHES;
+    let each = (3..=MOST_MATCHES).rev().find(fits).unwrap_or(3);
+    let (mut passage, mut shown) = (Passage::default(), 0);
+    for (index, ((file, text), hits)) in files.iter().zip(&texts).zip(&hits).enumerate() {
+        let around = if is_test(file.path) || is_prose(file.path) { around / 4 } else { around };
+        let (lines, first) = (Vec::from_iter(text.lines()), &hits[..hits.len().min(each)]);
+        passage.show(Excerpt::around(file.path, &lines, first, needle.text, around));
+        if hits.len() > each {
+            passage.say(format!("[cut: {} more in this file]", hits.len() - each));
         }
-        for (number, line) in lines.iter().take(per_file) {
-            let _ = writeln!(answer, "{number} {}", Visible(&around(line.trim(), needle.text)));
-            shown += 1;
-        }
-        if lines.len() > per_file {
-            let _ = writeln!(answer, "[cut: {} more in this file]", lines.len() - per_file);
-        }
-        if shown >= MOST_MATCHES && unseen.len() > 0 {
-            let _ = writeln!(
-                answer,
-                "[cut: {} more files match; narrow the query, or give a path]",
-                unseen.len()
-            );
+        shown += first.len();
+        if let (MOST_MATCHES.., more @ 1..) = (shown, files.len() - index - 1) {
+            passage
+                .say(format!("[cut: {more} more files match; narrow the query, or give a path]"));
+            break;
         }
     }
-    if !answer.is_empty() {
-        return answer;
+    if !passage.is_empty() {
+        return passage;
     }
     let word = if needle.whole_word { " as a whole word" } else { "" };
     let place = if needle.within.is_empty() { "" } else { " under that path" };
     let has_withheld = change.tree.files.keys().any(|path| change.paths.withheld(path).is_some());
     let withheld = if has_withheld { " Files that you may not see were left out." } else { "" };
-    format!("No match{word}{place}. The search is for literal text, and case matters.{withheld}")
+    Passage::saying(format!(
+        "No match{word}{place}. The search is for literal text, and case matters.{withheld}"
+    ))
 }
 
-/// The part of a long line that holds the needle.
-pub(super) fn around(line: &str, needle: &str) -> String {
-    let start =
-        line.find(needle).filter(|_| line.len() > 200).map_or(0, |at| at.saturating_sub(80));
-    clip(&line[line.floor_char_boundary(start)..], 200).into_owned()
-}
-
-fn definition(change: &Change, needle: Needle, files: &[Match]) -> String {
+fn definition(change: &Change, needle: Needle, files: &[Match]) -> Passage {
     let likeliest =
         files.iter().filter(|file| file.defines).chain(files.iter().filter(|file| !file.defines));
-    let (mut bodies, mut found_likely) = (Vec::new(), false);
+    let (mut passage, mut count, mut found_likely) = (Passage::default(), 0, false);
     for file in likeliest.take(MOST_FILES_PARSED) {
-        if bodies.len() > MOST_DEFINITIONS || found_likely && !file.defines {
+        if found_likely && !file.defines {
             break;
         }
         let text = change.new_text(file.path).unwrap_or_default();
-        let ranges = outline::definitions(file.path, &text, needle.text).unwrap_or_else(|| {
-            let starts =
-                needle.lines_in(&text).filter(|(_, line)| defined_name(line) == Some(needle.text));
-            starts.map(|(number, _)| number..=number + 40).collect()
-        });
+        let lines: Vec<&str> = text.lines().collect();
+        let ranges: Vec<_> = match outline::definitions(file.path, &text, needle.text) {
+            Some(parsed) => {
+                parsed.iter().map(|it| *it.start() as usize - 1..*it.end() as usize).collect()
+            }
+            None => {
+                (needle.lines_in(&text).filter(|(_, line)| defined_name(line) == Some(needle.text)))
+                    .map(|(number, _)| block_at(&lines, number as usize - 1))
+                    .collect()
+            }
+        };
         found_likely |= file.defines && !ranges.is_empty();
-        let ranges = ranges.into_iter().take(MOST_DEFINITIONS + 1);
-        bodies.extend(ranges.map(|range| numbered(file.path, &text, range)));
+        for range in ranges.into_iter().take(2 * MOST_DEFINITIONS) {
+            count += 1;
+            passage.add(match count <= MOST_DEFINITIONS {
+                true => within_limits(file.path, &lines, range, false),
+                false => Passage::saying(format!(
+                    "[another is at {}:{}]",
+                    Visible(file.path),
+                    range.start + 1
+                )),
+            });
+        }
     }
-    if bodies.len() > MOST_DEFINITIONS {
-        bodies.truncate(MOST_DEFINITIONS);
-        bodies.push("[cut: there are more definitions; give a path]".into());
+    if passage.is_empty() {
+        passage.say("No definition was recognised. Its mentions:");
+        passage.add(matches(change, needle, files));
     }
-    match bodies.is_empty() {
-        true => format!(
-            "No definition was recognised. Its mentions:\n{}",
-            matches(change, needle, files)
-        ),
-        false => bodies.concat(),
-    }
+    passage
 }
 
-fn read(change: &Change, lookup: &Lookup) -> String {
+fn read(change: &Change, lookup: &Lookup) -> Passage {
     let path = path_of(lookup);
     if let Some(reason) = change.paths.withheld(path) {
-        return format!("Error: not available ({reason}).");
+        return Passage::saying(format!("Error: not available ({reason})."));
     }
     let text = if lookup.old { change.old_text(path) } else { change.new_text(path) };
-    let start = lookup.start.max(1);
-    let end = if lookup.end < start { u32::MAX } else { lookup.end };
-    match text {
+    let start = lookup.start.max(1) as usize;
+    let end = Some(lookup.end as usize).filter(|end| *end >= start).unwrap_or(usize::MAX);
+    let lines: Vec<&str> = text.iter().flat_map(|text| text.lines()).collect();
+    Passage::saying(match &text {
         Some(text) if text.contains('\0') && change.diff(path).is_none() => {
             "Error: the file is binary.".into()
         }
-        Some(text) if text.lines().count() < start as usize => {
-            format!("Error: the file has {} lines.", text.lines().count())
-        }
-        Some(text) => numbered(path, &text, start..=end),
+        Some(_) if lines.len() < start => format!("Error: the file has {} lines.", lines.len()),
+        Some(_) => return within_limits(path, &lines, start - 1..end, lookup.old),
         None => {
             let folder = format!("{}/", path.trim_end_matches('/'));
             let is_near = |known: &&String| {
@@ -199,36 +219,43 @@ fn read(change: &Change, lookup: &Lookup) -> String {
             let hint = near.map(|near| format!(" The new side has: {near}")).unwrap_or_default();
             format!("Error: no such file can be read on that side.{hint}")
         }
-    }
+    })
 }
 
-fn numbered(path: &str, text: &str, range: RangeInclusive<u32>) -> String {
-    let mut answer = format!("=== {}\n", Visible(path));
-    let lines = numbered_lines(text).into_iter().filter(|(number, _)| range.contains(number));
-    for (shown, (number, line)) in (0..).zip(lines) {
-        if shown >= MOST_LINES || answer.len() > MOST_BYTES {
-            let _ = writeln!(answer, "[cut: read on from line {number}]");
-            break;
-        }
-        let _ = writeln!(answer, "{number} {}", Visible(&clip(line, LONGEST_LINE)));
+fn within_limits(
+    path: &str,
+    file: &[&str],
+    wanted: std::ops::Range<usize>,
+    is_old: bool,
+) -> Passage {
+    let numbered = (1..).zip(file.iter().copied()).take(wanted.end).skip(wanted.start);
+    let (lines, mut bytes) = (without_data_blocks(&Vec::from_iter(numbered)), 0);
+    let fitting = lines.iter().take(MOST_LINES).take_while(|(_, line)| {
+        bytes += line.len().min(300);
+        bytes <= MOST_BYTES
+    });
+    let (shown, rest) = lines.split_at(fitting.count());
+    let (mut passage, mut excerpt) = (Passage::default(), Excerpt::of_lines(path, file, shown));
+    excerpt.is_old = is_old;
+    passage.show([excerpt]);
+    if let Some((number, _)) = rest.first() {
+        passage.say(format!("[cut: read on from line {number}]"));
     }
-    answer
+    passage
 }
 
-fn recent_commits(change: &Change, lookup: &Lookup) -> String {
+fn recent_commits(change: &Change, lookup: &Lookup) -> Passage {
     let path = path_of(lookup).trim_end_matches('/');
     if let Some(reason) = change.paths.withheld(path) {
-        return format!("Error: not available ({reason}).");
+        return Passage::saying(format!("Error: not available ({reason})."));
     }
     let old_path = change.file(path).and_then(|file| file.delta.renamed_from());
     let subjects = history::subjects(change, old_path.unwrap_or(path));
-    match subjects.is_empty() {
-        true => "No recent commit before this change touched that path.".into(),
-        false => subjects
-            .iter()
-            .map(|subject| format!("- {}\n", Visible(&clip(subject, LONGEST_LINE))))
-            .collect(),
-    }
+    let lines = subjects.iter().map(|subject| format!("- {}", Visible(&clip(subject, 300))));
+    let listed = lines.reduce(|a, b| a + "\n" + &b);
+    Passage::saying(
+        listed.unwrap_or("No recent commit before this change touched that path.".into()),
+    )
 }
 
 impl fmt::Display for Lookup {
@@ -237,6 +264,8 @@ impl fmt::Display for Lookup {
         let words =
             [&kind, &self.query, &self.path].map(|word| Visible(&clip(word, 200)).to_string());
         let words: Vec<_> = words.into_iter().filter(|word| !word.is_empty()).collect();
-        write!(f, "{}{}", words.join(" "), if self.old { " (old side)" } else { "" })
+        let is_range = self.kind == Some(LookupKind::Read) && self.end > 0;
+        let range = if is_range { format!(" {}-{}", self.start, self.end) } else { String::new() };
+        write!(f, "{}{range}{}", words.join(" "), if self.old { " (old side)" } else { "" })
     }
 }

@@ -1,6 +1,5 @@
 //! What a line of code defines, guessed from its words so that it works in any language.
 
-use crate::change::Line;
 use crate::text::among;
 
 const DECLARES: &str = "fn def func function class struct enum trait interface type typedef record message rpc service define module macro_rules";
@@ -20,17 +19,11 @@ pub(super) fn is_whole_word(text: &str, start: usize, word: &str) -> bool {
     !joins(&text[..start], word) && !joins(word, &text[start + word.len()..])
 }
 
-/// What the nearest definition at or above the line with this number defines.
-pub fn enclosing_name(lines: &[Line], number: u32) -> Option<&str> {
-    let above = lines.iter().take_while(|line| line.number <= number);
-    above.filter_map(|line| defined_name(&line.text)).last()
-}
-
 pub fn identifiers(line: &str) -> impl Iterator<Item = &str> + Clone {
     line.split(|c| !is_word_character(c)).filter(|word| word.starts_with(|c: char| !c.is_numeric()))
 }
 
-pub(super) fn defined_name(line: &str) -> Option<&str> {
+pub fn defined_name(line: &str) -> Option<&str> {
     let code = line.trim();
     if !code.starts_with(is_word_character) && !code.starts_with("#define") {
         return None;
@@ -47,7 +40,9 @@ pub(super) fn defined_name(line: &str) -> Option<&str> {
     if words.first().is_some_and(|first| *first != "async" && among(NOT_A_TYPE, first)) {
         return None;
     }
-    let is_call_shaped = tail.starts_with('(') && !head.contains(['.', ',']);
+    // An arm of a match looks like a call too.
+    let is_call_shaped =
+        tail.starts_with('(') && !head.contains(['.', ',']) && !code.contains(" => ");
     let is_local = line.starts_with([' ', '\t']);
     let declared = words.windows(2).find(|pair| among(DECLARES, pair[0]));
     let bound = words.windows(2).find(|pair| !is_local && among(BINDS, pair[0]));
@@ -88,6 +83,7 @@ mod tests {
             ("#define MAX_SIZE 10", Some("MAX_SIZE")),
             ("    struct node *next = list->first;", None),
             ("pub struct Cache<Key, Value> {", Some("Cache")),
+            ("    Some(value) => {", None),
             ("    const local = 3", None),
             ("    return fetch(url)", None),
             ("    client.publish(topic)", None),

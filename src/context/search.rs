@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::names::{defined_name, is_whole_word};
 use crate::change::{Change, noise_by_name};
 use crate::git::Content;
-use crate::paths::{is_media, is_prose, is_test};
+use crate::paths::{is_media, is_prose, is_test, is_third_party};
 
 const LARGEST_SEARCHED: usize = 8 << 20;
 
@@ -19,16 +19,26 @@ pub(super) struct Needle<'a> {
     pub whole_word: bool,
     /// Only paths that start with this.
     pub within: &'a str,
+    pub in_third_party: bool,
 }
 
-impl Needle<'_> {
+impl<'a> Needle<'a> {
+    /// A name in the project's own code.
+    pub fn name(text: &'a str) -> Self {
+        Self { text, whole_word: true, within: "", in_third_party: false }
+    }
+
+    fn covers(&self, path: &str) -> bool {
+        path.starts_with(self.within) && (self.in_third_party || !is_third_party(path))
+    }
+
     fn stands_at(&self, text: &str, start: usize) -> bool {
         !self.whole_word || is_whole_word(text, start, self.text)
     }
 
     /// The lines of `text` that hold it, with their numbers.
-    pub fn lines_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (u32, &'t str)> {
-        (1..).zip(text.lines()).filter(|(_, line)| {
+    pub fn lines_in(self, text: &str) -> impl Iterator<Item = (u32, &str)> {
+        (1..).zip(text.lines()).filter(move |(_, line)| {
             line.match_indices(self.text).any(|(at, _)| self.stands_at(line, at))
         })
     }
@@ -56,10 +66,9 @@ pub(super) fn search<'a>(change: &'a Change, needles: &[Needle], patience: Durat
     else {
         return found;
     };
-    let is_wanted = |path: &str| {
-        needles.iter().any(|needle| path.starts_with(needle.within)) && !is_media(path)
-    };
-    let files: Vec<_> = change.tree.files.iter().filter(|(path, _)| is_wanted(path)).collect();
+    let is_wanted =
+        |path: &str| needles.iter().any(|needle| needle.covers(path)) && !is_media(path);
+    let files: Vec<_> = change.tree.files.par_iter().filter(|(path, _)| is_wanted(path)).collect();
     let (deadline, unread) = (Instant::now() + patience, AtomicUsize::new(0));
     let scan = |path: &str, content: Content| match content {
         Content::TooLarge { .. } => None,
@@ -106,7 +115,7 @@ fn needles_in(
     }
     for hit in automaton.find_overlapping_iter(text) {
         let (index, needle) = (hit.pattern().as_usize(), &needles[hit.pattern().as_usize()]);
-        if !path.starts_with(needle.within) || !needle.stands_at(text, hit.start()) {
+        if !needle.covers(path) || !needle.stands_at(text, hit.start()) {
             continue;
         }
         let defines = || {
@@ -134,5 +143,10 @@ fn rank(change: &Change, path: &str) -> impl Ord + use<> {
         |other: &str| path.split('/').zip(other.split('/')).take_while(|(a, b)| a == b).count();
     let neighbours = change.files.iter().skip(next.saturating_sub(1)).take(2);
     let nearness = neighbours.map(|file| shared(file.path())).max();
-    (noise_by_name(path).is_some(), is_prose(path), is_test(path), std::cmp::Reverse(nearness))
+    (
+        noise_by_name(path).is_some() || is_third_party(path),
+        is_prose(path),
+        is_test(path),
+        std::cmp::Reverse(nearness),
+    )
 }

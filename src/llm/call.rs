@@ -45,9 +45,11 @@ pub struct Prompt {
     pub shared: Arc<Masked>,
     /// The rest of the first user turn; then assistant and user turns alternate. Append-only.
     pub turns: Vec<Masked>,
+    /// So many of them a later request may start with too, so they are marked for the cache.
+    pub cached_turns: usize,
     /// A strict JSON schema: an object root, every property required, no additional properties,
     /// no unions or nulls. The same for sibling requests.
-    pub schema: &'static Value,
+    pub schema: Value,
 }
 
 pub(super) struct Turn<'a> {
@@ -61,7 +63,7 @@ impl Prompt {
         [&self.system, &*self.shared].into_iter().chain(&self.turns).map(|text| &**text)
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.texts().map(str::len).sum()
     }
 

@@ -24,6 +24,8 @@ pub struct Profile {
     /// The least prefix, in tokens, for which starting one request first lets its siblings read
     /// the cache. `None` where waiting cannot pay.
     pub min_cached_prefix: Option<u64>,
+    /// The schema is part of the cached prefix, so requests that share one must have the same.
+    pub caches_schema: bool,
     /// All that decides its answers, for cache keys. Never a key.
     pub identity: String,
     price: Option<Price>,
@@ -114,6 +116,7 @@ impl Target {
                 identity: format!("{}/{model} at {place}, thinking {level:?}", provider.name),
                 provider: provider.name.to_owned(),
                 model: choice.model,
+                caches_schema: cache.is_some() && provider.needs_key(),
                 min_cached_prefix: cache
                     .map(|(PromptCache::Automatic(n) | PromptCache::Marked(n))| n),
                 price: spec.price,

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::finding::Source;
 use crate::llm::Role;
 use crate::paths::extension;
-use crate::settings::{Options, Patterns, REVIEWERS_FOLDER, Reviewer, Scope, Tier};
+use crate::settings::{Effort, Options, Patterns, REVIEWERS_FOLDER, Reviewer, Scope, Tier};
 
 const BUILT_IN_REVIEWERS: [(&str, &str); 6] = [
     ("quality", include_str!("../../prompts/reviewers/quality.md")),
@@ -25,6 +25,7 @@ pub struct ActiveReviewer {
     pub role: Role,
     /// Paths and texts.
     pub documents: Vec<(String, String)>,
+    pub looks_twice: bool,
     globs: Patterns,
 }
 
@@ -139,6 +140,9 @@ pub(super) fn choose(
                 .map(|path| document(files, change, origin, path))
                 .collect::<Result<_>>()?,
             globs: Patterns::new(&reviewer.paths, origin)?,
+            looks_twice: options.effort == Effort::High
+                && reviewer.name == BUG_REVIEWERS[0]
+                && reviewer.scope != Scope::File,
             definition: reviewer,
         };
         if change.diffs().any(|diff| active.sees(&diff.path)) {

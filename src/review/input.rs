@@ -1,10 +1,9 @@
 //! Everything that is known before a model is asked.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::change::Change;
-use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::git::{Range, Repo};
 use crate::llm::{self, Models};
@@ -20,7 +19,6 @@ pub struct Input {
     pub policy: Policy,
     /// `None` if none is needed, and none is named.
     pub models: Option<Arc<Models>>,
-    context: OnceLock<Context>,
 }
 
 impl Input {
@@ -44,12 +42,7 @@ impl Input {
             Some(Err(why)) if why.kind == ErrorKind::NoModel && policy.reviewers.is_empty() => None,
             models => models.transpose()?.map(Arc::new),
         };
-        Ok(Self { options, change, policy, models, context: OnceLock::new() })
-    }
-
-    /// What reviewers are told unasked. The first call blocks on git.
-    pub fn context(&self) -> &Context {
-        self.context.get_or_init(|| Context::gather(&self.change))
+        Ok(Self { options, change, policy, models })
     }
 
     /// The bound on requests in flight.

@@ -19,6 +19,7 @@ use futures::StreamExt;
 pub use incremental::{Snapshot, recent_findings};
 pub use inspect::{Inspection, inspect};
 
+use crate::context::Context;
 use crate::error::Result;
 use crate::llm::Models;
 use crate::progress::{Controls, Event};
@@ -92,7 +93,12 @@ async fn ask_models(
     controls
         .emit(Event::ChangeRead { files: change.diffs().count(), lines: change.changed_lines() });
     let slots = Slots::new(input.concurrency(batches.len()), options.models.timeout(), controls);
-    let conversations = Conversations { change: Arc::clone(change), models, slots };
+    let conversations = Conversations {
+        change: Arc::clone(change),
+        models,
+        slots,
+        common_schema: stages::schema_of_all(),
+    };
 
     if options.models.triage_model.is_some() {
         let triaged =
@@ -101,12 +107,11 @@ async fn ask_models(
             plan::in_batches(policy, &conversations.models, &results.add_triage(input, triaged));
     }
 
-    let gap = match batches.is_empty() {
-        true => None,
-        false => blocking(input, |input| input.context().gap.clone()).await?,
-    };
-    let notes = Vec::from_iter(gap.map(|gap| format!("Reviewers got less context: {gap}.")));
-    let briefing = Briefing { input, open: results.known_findings(policy) };
+    let diffs = plan::with_context(&batches);
+    let context = blocking(change, move |change| Context::gather(change, &diffs)).await?;
+    let notes =
+        context.gap.iter().map(|gap| format!("Reviewers got less context: {gap}.")).collect();
+    let briefing = Briefing { input, context, open: results.known_findings(policy) };
     results.expect(policy, &batches);
     let mut readings = reviewers::run(&conversations, &briefing, &batches);
     while let Some(reading) = readings.next().await {
@@ -114,7 +119,7 @@ async fn ask_models(
     }
     drop(readings);
 
-    let judged = coordinator::run(&conversations, input, results.take_candidates(policy)).await?;
-    results.add_decisions(judged);
+    let (candidates, shown) = (results.take_candidates(policy), results.take_shown());
+    results.add_decisions(coordinator::run(&conversations, input, candidates, shown).await?);
     Ok(ModelWork { done: Some((results, conversations.slots)), estimate: None, notes })
 }

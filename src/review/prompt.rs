@@ -10,9 +10,12 @@ use crate::text::{Visible, digest};
 macro_rules! prompt {
     ($($name:literal),+) => { concat!($(include_str!(concat!("../../prompts/", $name, ".md")), "\n"),+) };
 }
-pub const REVIEWER: &str = prompt!("review", "severity", "lookups");
-pub const FILE_REVIEWER: &str = prompt!("review", "severity");
-pub const COORDINATOR: &str = prompt!("coordinator", "severity", "lookups");
+/// Reviewers and the coordinator have the same, since it starts the prefix that they share.
+pub const SYSTEM: &str = prompt!("system", "severity", "lookups");
+pub const SYSTEM_WITHOUT_LOOKUPS: &str = prompt!("system", "severity");
+pub const REVIEWER: &str = prompt!("reviewer");
+pub const SECOND_LOOK: &str = prompt!("second-look");
+pub const COORDINATOR: &str = prompt!("coordinator");
 pub const TRIAGE: &str = prompt!("triage");
 
 const MOST_RULE_BYTES: usize = 24_000;

@@ -70,7 +70,7 @@ pub fn build(
             |(ReviewerReport { model, usage, .. }, hunks)| TriageReport { model, usage, hunks },
         ),
         total_usage: usage_by_model.values().copied().sum(),
-        notes: notes(input).chain(work.notes).collect(),
+        notes: notes(input).chain(still_open(input, results)).chain(work.notes).collect(),
         duration_ms: began.elapsed().as_millis() as u64,
         complete,
         findings,
@@ -245,6 +245,23 @@ fn notes(Input { options, change, policy, models, .. }: &Input) -> impl Iterator
         .chain(encoded)
         .chain(of_models)
         .chain(models.as_ref().and_then(|models| models.log_gap()))
+}
+
+/// What an earlier review found on the branch, outside the push that is reviewed now.
+fn still_open(input: &Input, results: Option<&Results>) -> Vec<String> {
+    let is_open =
+        |it: &&Finding| dismissal::covering(&input.change, &input.policy.dismissals, it).is_none();
+    let findings = results.iter().flat_map(|results| &results.elsewhere_on_branch).filter(is_open);
+    let note = |it: &Finding| {
+        format!(
+            "Still open on this branch, outside this push: {} at {}, {} (id {}).",
+            it.severity.name(),
+            it.location(),
+            it.title,
+            it.id
+        )
+    };
+    findings.filter(|finding| finding.severity > Severity::Suggestion).map(note).collect()
 }
 
 fn config(Input { options, change, policy, models, .. }: &Input, concurrency: usize) -> Config {

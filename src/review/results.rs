@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use super::findings::id;
 use super::findings::life::Tracked;
-use super::incremental::{self, Covered, Fingerprints, Snapshot};
+use super::incremental::{self, CarriedOver, Covered, Fingerprints, Reread, Snapshot};
 use super::input::Input;
 use super::plan::{self, ReadingList};
-use super::stages::coordinator::Judged;
+use super::stages::coordinator::{BatchShown, Judged};
 use super::stages::reviewers::Reading;
 use super::stages::triage::Triaged;
 use crate::change::{FileDiff, Note};
@@ -20,6 +20,9 @@ use crate::policy::Policy;
 use crate::report::TriagedHunk;
 use crate::settings::Scope;
 
+/// What a reviewer without findings saw may still help the coordinator, but a huge change has too much of it.
+const MOST_QUIET_BATCHES_KEPT: usize = 16;
+
 #[derive(Default)]
 pub struct Results {
     pub snapshot: Snapshot,
@@ -29,7 +32,13 @@ pub struct Results {
     pub failures: BTreeMap<String, BTreeMap<String, Error>>,
     pub coordinator_failure: Option<Error>,
     pub triaged: Option<Vec<TriagedHunk>>,
+    /// Open findings of the branch that a push is not to blame for.
+    pub elsewhere_on_branch: Vec<Finding>,
     fingerprints: Fingerprints,
+    /// By reviewer.
+    rereads: BTreeMap<String, Reread>,
+    /// By the receipt of their batch.
+    shown: BTreeMap<String, BatchShown>,
     /// By reviewer and path, how many batches are still to be read, and the evidence of those before.
     pending: HashMap<(String, String), (usize, BTreeSet<String>)>,
     next_checkpoint: Option<Instant>,
@@ -43,8 +52,9 @@ impl Results {
         earlier: Option<Snapshot>,
     ) -> (Self, Vec<ReadingList>) {
         let fingerprints = Fingerprints::of(input, models);
-        let mut snapshot = incremental::carry_over(input, models, &fingerprints, earlier);
-        let unread = plan::unread(&input.change, &input.policy, &snapshot);
+        let CarriedOver { mut snapshot, rereads, elsewhere_on_branch } =
+            incremental::carry_over(input, models, &fingerprints, earlier);
+        let unread = plan::unread(&input.change, &input.policy, &snapshot, &rereads);
         incremental::note_edited_callers(
             &input.change,
             &mut snapshot,
@@ -59,7 +69,7 @@ impl Results {
                 snapshot.coverage.values_mut().for_each(|all| drop(all.remove(reviewer.name())));
             }
         }
-        (Self { snapshot, fingerprints, ..Self::default() }, unread)
+        (Self { snapshot, fingerprints, rereads, elsewhere_on_branch, ..Self::default() }, unread)
     }
 
     pub fn files_with_findings(&self) -> HashSet<String> {
@@ -109,6 +119,8 @@ impl Results {
         let may_be_fixed =
             findings.iter_mut().filter(|it| reading.recheck.contains(&it.finding.id));
         may_be_fixed.filter(|tracked| tracked.is_open()).for_each(Tracked::edited);
+        let range = &input.change.range;
+        let commit = hex(range.head.commit.filter(|_| !range.uncommitted));
         for finding in &reading.findings {
             findings.retain(|known| known.is_open() || known.finding.id != finding.id);
             // The same words on the same line need no coordinator to merge them.
@@ -120,10 +132,21 @@ impl Results {
             let version = hex(input.change.version(&finding.file));
             match findings.iter_mut().find(is_same) {
                 Some(known) => known.raise_again(finding),
-                None => findings.push(Tracked::raised(finding.clone(), version)),
+                None => findings.push(Tracked::raised(finding.clone(), version, commit.clone())),
             }
         }
         self.snapshot.evidence.extend(reading.evidence);
+        // A whole file is read without look-ups, so its requests start differently from the coordinator's.
+        let is_worth_memory =
+            !reading.findings.is_empty() || self.shown.len() < MOST_QUIET_BATCHES_KEPT;
+        if let Some(material) =
+            reading.material.filter(|_| reading.batch.scope != Scope::File && is_worth_memory)
+        {
+            self.shown
+                .entry(material.transcript.receipt.clone())
+                .or_default()
+                .add(material, &reading.findings);
+        }
         self.raised.entry(reviewer.to_owned()).or_default().extend(reading.findings);
         self.checkpoint(input);
     }
@@ -136,6 +159,11 @@ impl Results {
         let files: HashSet<String> = waiting.map(|it| it.finding.file.clone()).collect();
         let is_candidate = |it: &mut Tracked| counts(it) && files.contains(&it.finding.file);
         self.snapshot.findings.extract_if(.., is_candidate).collect()
+    }
+
+    /// What the reviewers were shown, for the coordinator to continue.
+    pub fn take_shown(&mut self) -> Vec<BatchShown> {
+        std::mem::take(&mut self.shown).into_values().collect()
     }
 
     pub fn add_decisions(&mut self, groups: Vec<Judged>) {
@@ -179,9 +207,14 @@ impl Results {
     ) {
         let all = self.snapshot.coverage.entry(diff.path.clone()).or_default();
         let mut dismissals = incremental::dismissals_of(input, &diff.path);
-        let earlier = all.remove(reviewer).filter(|_| diff.notes.contains(&Note::SinceLastReview));
+        let earlier = all.remove(reviewer).filter(|_| {
+            diff.notes.iter().any(|it| matches!(it, Note::SinceLastReview | Note::ReadBefore))
+        });
         if let Some(earlier) = earlier {
-            evidence.extend(earlier.evidence);
+            let renewed = |key: &String| self.rereads.get(reviewer)?.renewed.get(key).cloned();
+            evidence.extend(
+                earlier.evidence.into_iter().filter_map(|key| renewed(&key).unwrap_or(Some(key))),
+            );
             cleared &= earlier.cleared;
             dismissals.retain(|it| !earlier.dismissals.contains(it));
             dismissals.extend(earlier.dismissals);
@@ -190,9 +223,8 @@ impl Results {
         if let Some((file, fingerprint)) = input.change.file(&diff.path).zip(fingerprint) {
             let [base, head] = [file.delta.old_side(), file.delta.new_side()]
                 .map(|side| hex(side.map(|it| it.id)));
-            let context = incremental::context_of(input, reviewer, &diff.path).to_owned();
-            let covered =
-                Covered { base, head, fingerprint, context, dismissals, evidence, cleared };
+            let notes = incremental::notes_of(&input.change, &diff.path);
+            let covered = Covered { base, head, fingerprint, notes, dismissals, evidence, cleared };
             all.insert(reviewer.to_owned(), covered);
         }
     }

@@ -39,6 +39,7 @@ pub struct Options {
     pub extra_reviewers: Vec<Reviewer>,
     /// `None` assesses the change.
     pub risk_tier: Option<Tier>,
+    pub effort: Effort,
     /// Give every reviewer one whole file at a time.
     pub per_file: bool,
     /// Added for every reviewer and the coordinator.
@@ -73,6 +74,7 @@ impl Default for Options {
             reviewers: None,
             extra_reviewers: Vec::new(),
             risk_tier: None,
+            effort: Effort::Normal,
             per_file: false,
             instructions: None,
             intent: None,
@@ -98,6 +100,7 @@ impl Options {
         Ok(Self {
             reviewers: environment.list("REVIEWERS"),
             risk_tier: environment.choice("RISK_TIER")?,
+            effort: environment.choice("EFFORT")?.unwrap_or(Effort::Normal),
             instructions: environment.parsed("INSTRUCTIONS")?,
             fail_on: environment.choice("FAIL_ON")?,
             policy_source: match environment.get("CI") {
@@ -138,6 +141,13 @@ impl Tier {
             Self::Full => "full",
         }
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Effort {
+    Normal,
+    /// The quality reviewer takes a second look, with more look-ups
+    High,
 }
 
 /// The mildest verdict that fails the run. None of them hides an unfinished review.

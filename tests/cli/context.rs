@@ -33,12 +33,13 @@ fn each_kind_of_lookup_reads_the_reviewed_tree() {
     repo.commit("Change", &[("a.py", "after\n")]);
     repo.write("lib.py", "retry = 'only on the disk'\n");
     for (lookup, holds, lacks) in [
-        (json!({"kind": "search", "query": "retry"}), "7 retry_limit = 4", "disk"),
+        (json!({"kind": "search", "query": "retry"}), "7     retry_limit = 4", "disk"),
         (
             json!({"kind": "search", "query": "retry", "word": true}),
             "=== api.proto\n1 rpc retry",
-            "retry_limit",
+            "disk",
         ),
+        (json!({"kind": "search", "query": "retry_l", "word": true}), "No match", "= 4"),
         (json!({"kind": "search", "query": "retry", "path": "api"}), "api.proto", "lib.py"),
         (
             json!({"kind": "read", "path": "lib.py", "start": 3, "end": 4}),
@@ -99,21 +100,56 @@ fn a_long_result_says_that_it_is_cut() {
     );
     assert!(
         text.contains("[cut: read on from line 301]")
-            && text.contains("[cut: 970 more in this file]"),
+            && text.contains("[cut: 960 more in this file]"),
         "{text}"
     );
 }
 
 #[test]
 fn a_model_that_only_looks_things_up_is_stopped() {
-    let model = Provider::start(|_| {
-        Reply::json(
-            json!({"findings": [], "lookups": vec![json!({"kind": "search", "query": "x"}); 20]}),
-        )
+    let model = Provider::start(|request| {
+        let search =
+            |index| json!({"kind": "search", "query": format!("x{}_{index}", request.turn)});
+        Reply::json(json!({"findings": [], "lookups": Value::from_iter((0..20).map(search))}))
     });
     Repo::with_bug().review(&model, &[]).exits(3);
     assert_eq!(model.requests().len(), 4);
     assert_eq!(model.requests()[3].prompt.matches("## search x").count(), 16);
+}
+
+/// A small model asks for the same things for as long as its schema allows look-ups.
+#[test]
+fn a_model_that_repeats_a_lookup_is_offered_no_more() {
+    let model = Provider::start(|request| {
+        match request.body["response_format"].to_string().contains("lookups") {
+            true => {
+                Reply::json(json!({"lookups": vec![json!({"kind": "search", "query": "x"}); 3]}))
+            }
+            false => answer(request, Vec::new()),
+        }
+    });
+    Repo::with_bug().review(&model, &[]).exits(0);
+    let requests = model.requests();
+    assert_eq!(requests.len(), 2);
+    assert_eq!(requests[1].prompt.matches("## search x").count(), 1);
+    let schema = requests[1].body["response_format"].to_string();
+    assert!(schema.contains("maxItems"), "{schema}");
+}
+
+#[test]
+fn made_up_lookups_beside_an_answer_get_no_second_round() {
+    let model = Provider::start(|request| {
+        let found = vec![finding("warning", "stats.py", BUG)];
+        let lookup = json!({"kind": "read", "path": format!("nowhere/{}.py", request.turn)});
+        match request.body["response_format"].to_string().contains("lookups") {
+            true if request.role != "coordinator" => {
+                Reply::json(json!({"lookups": [lookup], "findings": found}))
+            }
+            _ => answer(request, found),
+        }
+    });
+    Repo::with_bug().review(&model, &[]).exits(0);
+    assert_eq!(model.roles(), ["coordinator", "reviewer:quality", "reviewer:quality"]);
 }
 
 #[test]

@@ -79,9 +79,15 @@ fn a_dry_run_estimates_and_sends_nothing() {
     assert!(estimate["usage"]["cost"].as_f64().unwrap() > 0.0 && model.requests().is_empty());
     assert_eq!(repo.run(&args[..3]).exits(0).json()["estimate"]["usage"]["cost"], json!(null));
 
+    let model = Provider::start(|request| {
+        let is_shown = request.prompt.contains("+a_1 = ");
+        answer(request, Vec::from_iter(is_shown.then(|| finding("warning", "a.py", "a_1 = "))))
+    });
     let used = repo.review(&model, &[]).json()["totalUsage"]["inputTokens"].as_f64().unwrap();
-    assert!((estimate["usage"]["inputTokens"].as_f64().unwrap() / used - 1.0).abs() < 0.2);
-    assert_eq!(estimate["batches"].as_array().unwrap().len() * 3, model.requests().len());
+    let usage = |kind: &str| estimate["usage"][kind].as_f64().unwrap();
+    let estimated = usage("inputTokens") + usage("cacheReadTokens");
+    assert!((estimated / used - 1.0).abs() < 0.2, "{estimated} for {used}");
+    assert_eq!(estimate["batches"].as_array().unwrap().len() * 3 + 1, model.requests().len());
 }
 
 #[test]

@@ -136,3 +136,15 @@ fn a_file_that_is_not_utf8_is_refused_by_name() {
     }
     repo.run(&["--offline"]).exits(0);
 }
+
+#[test]
+fn a_dismissal_does_not_cover_new_code_on_the_next_line() {
+    let (repo, _) = dismissed();
+    let both = format!("{BUG}\n    drop_table()");
+    repo.write("stats.py", repo.read("stats.py").replace(BUG, &both));
+    let model = model_finding(vec![finding("warning", "stats.py", &both)]);
+    assert_eq!(
+        column(&repo.review(&model, &["main"]).json()["findings"], "severity"),
+        json!(["warning"])
+    );
+}

@@ -146,3 +146,23 @@ fn a_critical_merged_into_something_milder_is_still_mentioned() {
         review(&five_lines(), vec![on_line("suggestion", 1), on_line("critical", 2)], decisions);
     assert_eq!(report["dropped"][0]["droppedBy"], "coordinator");
 }
+
+#[test]
+fn a_quote_with_the_models_own_additions_is_still_found() {
+    for quote in
+        [format!("`{BUG}`"), format!("{BUG}  # divides by zero"), "return total / ...".into()]
+    {
+        let model = model_finding(vec![finding("warning", "stats.py", &quote)]);
+        assert_eq!(
+            Repo::with_bug().review(&model, &[]).json()["findings"][0]["line"],
+            3,
+            "{quote}"
+        );
+    }
+}
+
+#[test]
+fn a_severity_within_a_phrase_counts() {
+    let model = model_finding(vec![finding("Critical (must fix)", "stats.py", BUG)]);
+    Repo::with_bug().review(&model, &[]).exits(2);
+}

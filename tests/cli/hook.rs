@@ -12,7 +12,7 @@ mod verdicts;
 use std::ops::Deref;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -129,4 +129,34 @@ fn assert_blocked(run: Run, words: &str) {
 
 fn paths(report: &Value) -> Vec<String> {
     serde_json::from_value(column(&report["files"], "path")).unwrap()
+}
+
+#[test]
+fn what_a_terminal_review_has_read_is_not_paid_for_again() {
+    let (pusher, model) = (Pusher::on_topic(&[]), careful_model("warning"));
+    pusher.commit("First", &[("stats.py", &format!("def mean(items):\n    {BUG}\n"))]);
+    pusher.publish("topic");
+    pusher.commit("Second", &[("b.py", "b = 1\n")]);
+    pusher.review(&model, &["main...HEAD"]);
+    let paid = model.requests().len();
+    let reports = pusher.push(&model, &["origin", "topic"]).passes();
+    assert_eq!(model.requests().len(), paid);
+    assert_eq!(json!([reports[0]["complete"], reports[0]["findings"]]), json!([true, []]));
+    assert!(reports[0]["notes"].to_string().contains("stats.py:2"), "{}", reports[0]);
+
+    pusher.commit("Third", &[("b.py", "b = 2\n")]);
+    pusher.push(&model, &["origin", "topic"]).passes();
+    assert!(model.requests()[paid].prompt.contains("+b = 2"));
+}
+
+#[test]
+fn a_finding_of_a_terminal_review_blocks_the_push_that_brings_it() {
+    let (pusher, model) = (Pusher::on_topic(&[]), careful_model("critical"));
+    pusher.commit("First", &[("b.py", "b = 1\n")]);
+    pusher.publish("topic");
+    pusher.commit("Second", &[("stats.py", &format!("def mean(items):\n    {BUG}\n"))]);
+    pusher.review(&model, &["main...HEAD"]).exits(2);
+    let paid = model.requests().len();
+    pusher.push(&model, &["origin", "topic"]).fails();
+    assert_eq!(model.requests().len(), paid);
 }

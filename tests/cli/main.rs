@@ -20,6 +20,7 @@ mod output_files;
 mod patches;
 mod policy;
 mod providers;
+mod read_once;
 mod real_server;
 mod replies;
 mod secrets;

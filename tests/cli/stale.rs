@@ -101,3 +101,22 @@ fn a_change_of_mind_is_no_fix_and_stays_in_sight() {
         }
     }
 }
+
+#[test]
+fn a_reworded_defect_is_shown_to_the_coordinator_wherever_it_has_moved() {
+    let model = model_deciding(|request| {
+        match request.prompt.contains("+    return added / ")
+            || !request.candidates()[0].contains("is gone")
+        {
+            true => json!([]),
+            false => json!([{"id": 1, "action": "drop", "reason": "There is no division."}]),
+        }
+    });
+    let repo = Repo::with_bug();
+    repo.review(&model, BRANCH).exits(2);
+    let renamed = repo.read("stats.py").replace("total", "added");
+    repo.commit("Move and rename", &[("stats.py", &(lines("a", 80) + &renamed))]);
+    assert_eq!(repo.review(&model, BRANCH).exits(2).json()["fixed"], json!([]));
+    let judged = model.requests().pop().unwrap();
+    assert!(judged.role == "coordinator" && judged.prompt.contains("+    return added / "));
+}

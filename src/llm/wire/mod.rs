@@ -150,9 +150,12 @@ impl ModelRequest<'_> {
             rest if rest.trim().is_empty() => json!([shared()]),
             rest => json!([shared(), {"type": part_type, "text": rest}]),
         };
-        let later = self.prompt.later_turns().map(|turn| {
+        let later = (2..).zip(self.prompt.later_turns()).map(|(count, turn)| {
             let role = if turn.by_model { "assistant" } else { "user" };
-            json!({"role": role, "content": turn.text})
+            match self.marks_prefix() && count == self.prompt.cached_turns {
+                true => json!({"role": role, "content": [{"type": part_type, "text": turn.text, field: mark}]}),
+                false => json!({"role": role, "content": turn.text}),
+            }
         });
         let first = json!({"role": "user", "content": first_turn});
         [first].into_iter().chain(later).collect()
@@ -225,8 +228,13 @@ mod tests {
     #[test]
     fn lists_are_bounded_until_a_server_refuses_that_and_the_schema_stays() {
         let text = || Masker::default().mask("text");
-        let prompt =
-            Prompt { system: text(), shared: text().into(), turns: vec![], schema: &SCHEMA };
+        let prompt = Prompt {
+            system: text(),
+            shared: text().into(),
+            turns: vec![],
+            cached_turns: 0,
+            schema: SCHEMA.clone(),
+        };
         let body = |wire, parameters: &Parameters| {
             let request = ModelRequest {
                 model: "model",

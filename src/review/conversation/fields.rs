@@ -82,15 +82,19 @@ impl From<Value> for Rating {
     fn from(value: Value) -> Self {
         const SCALES: [(Severity, &str); 3] = [
             (Severity::Critical, "critical blocker blocking error high severe fatal p0 p1"),
-            (Severity::Warning, "warning warn major medium moderate non not p2"),
+            (Severity::Warning, "warning warn major medium moderate p2"),
             (
                 Severity::Suggestion,
                 "suggestion minor low info informational nit note trivial p3 p4",
             ),
         ];
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
-        let rated = |word| SCALES.iter().find(|(_, words)| among(words, word));
-        match text.split(|c: char| !c.is_alphanumeric()).find_map(rated) {
+        let text = ["non-critical", "not critical", "non-blocking"]
+            .iter()
+            .fold(text, |text, mild| text.replace(mild, "warning"));
+        let says =
+            |words| text.split(|c: char| !c.is_alphanumeric()).any(|word| among(words, word));
+        match SCALES.iter().find(|(_, words)| says(words)) {
             Some((severity, _)) => Self::Known(*severity),
             None if value.is_null() || text.trim().is_empty() => Self::NotGiven,
             None => Self::Unclear,

@@ -12,8 +12,12 @@ use super::fields::{Loose, Number, Text, Word};
 use crate::context::{Lookup, LookupKind};
 use crate::text::clip;
 
+pub(super) const MOST_LOOKUPS: usize = 8;
+
 pub struct Form {
     pub system: &'static str,
+    /// The text that shows the form by an example, which is no answer if it is echoed.
+    pub task: &'static str,
     /// The list that an answer must hold.
     pub list: &'static str,
     pub schema: LazyLock<Value>,
@@ -22,6 +26,13 @@ pub struct Form {
 impl Form {
     pub fn allows_lookups(&self) -> bool {
         self.field("lookups").is_some()
+    }
+
+    /// The schema for a turn that has to be the last.
+    pub(super) fn final_schema(&self) -> Value {
+        let mut schema = self.schema.clone();
+        schema["properties"].as_object_mut().map(|fields| fields.shift_remove("lookups"));
+        strict(&schema)
     }
 
     /// The answer's field that `key` names, however it is spelt.
@@ -68,6 +79,7 @@ pub(super) struct WithReceipt<T> {
 #[derive(Deserialize, JsonSchema)]
 pub struct OrLookups<T> {
     #[serde(default)]
+    #[schemars(length(max = MOST_LOOKUPS))]
     pub lookups: Loose<Vec<Loose<WantedLookup>>>,
     #[serde(flatten)]
     _answer: T,
@@ -115,10 +127,19 @@ pub fn schema_of<T: JsonSchema>() -> Value {
     strict(settings.into_generator().into_root_schema_for::<WithReceipt<T>>().as_value())
 }
 
+/// One schema that serves both forms, for providers whose prompt cache would miss on another.
+pub fn common_schema([first, second]: [&Form; 2]) -> Value {
+    let fields =
+        [first, second].into_iter().filter_map(|form| form.schema["properties"].as_object());
+    strict(
+        &json!({"type": "object", "properties": Map::from_iter(fields.flatten().map(|(name, field)| (name.clone(), field.clone())))}),
+    )
+}
+
 fn strict(schema: &Value) -> Value {
     let mut kept = json!({"type": schema["type"]});
-    if let Some(words) = schema.get("enum") {
-        kept["enum"] = words.clone();
+    for keyword in ["enum", "maxItems"] {
+        schema.get(keyword).into_iter().for_each(|value| kept[keyword] = value.clone());
     }
     if let Some(items) = schema.get("items") {
         kept["items"] = strict(items);

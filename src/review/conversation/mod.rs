@@ -6,51 +6,59 @@ mod lenient;
 mod parts;
 mod reply;
 mod slots;
+mod transcript;
 
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 pub use fields::{Loose, Number, Rating, Text, Word};
-pub use form::{Answer, Form, OrLookups, schema_of};
+pub use form::{Answer, Form, OrLookups, common_schema, schema_of};
 pub use parts::Parts;
 pub use slots::{Slot, Slots};
+pub use transcript::Transcript;
 
-use form::WithReceipt;
+use form::{MOST_LOOKUPS, WithReceipt};
 
 use super::input::blocking;
-use super::prompt;
 use crate::change::Change;
 use crate::context::{self, Evidence, Lookup};
 use crate::error::Error;
-use crate::llm::{Call, Failure, Models, Notice, Prompt};
+use crate::llm::{Call, Failure, Models, Notice, Prompt, Role};
 use crate::secrets::Masked;
 use crate::text::clip;
 
-const MOST_ROUNDS: usize = 2;
-const MOST_LOOKUPS: usize = 8;
+pub const USUAL_ROUNDS: usize = 2;
 const LAST_ROUND: &str = "There are no more look-ups. Give your final answer.";
-const ONE_MORE_ROUND: &str = "Give your final answer, or use your last round of look-ups.";
+const REPEATED: &str =
+    "What you asked for a second time is shown further up. Give your final answer.";
+const MORE_ROUNDS: &str = "Give your final answer, or look up what these results newly call for.";
+/// Stands for the answer to the task before.
+const HANDED_ON: &str = r#"{"findings":"(handed on)"}"#;
+/// With less room for results, a round of look-ups would show nothing.
+const SMALLEST_RESULTS: usize = 1_000;
 
 pub struct Conversations {
     pub change: Arc<Change>,
     pub models: Arc<Models>,
     pub slots: Slots,
+    /// Of the forms that allow look-ups.
+    pub common_schema: Value,
 }
 
 pub struct Question<'a> {
     pub form: &'static Form,
-    /// The start of the request, which others have too.
-    pub shared: Arc<Masked>,
-    pub own: Masked,
-    /// The word of the request's receipt line.
-    pub receipt: &'a str,
+    /// What has been shown so far. The look-ups of this question are added to it.
+    pub transcript: &'a mut Transcript,
+    pub task: Masked,
+    pub rounds: usize,
 }
 
 pub struct Answered<T> {
     pub answer: T,
-    /// The look-ups that it rests on.
+    /// The look-ups that were made for it.
     pub evidence: Evidence,
     /// Why it does not show that the model read the whole request.
     pub shortfall: Option<Error>,
@@ -74,20 +82,34 @@ impl Conversations {
         }
     }
 
+    /// How many more bytes a request of this role may hold, with a quarter of the context left for the reply.
+    pub fn room(&self, role: &Role, used: usize) -> usize {
+        let tokens =
+            self.models.context_tokens(role).and_then(|tokens| usize::try_from(tokens).ok());
+        tokens.map_or(usize::MAX, |tokens| (tokens / 4).saturating_mul(9).saturating_sub(used))
+    }
+
     /// Keeps in `so_far` what the turns before the final answer have said.
     async fn converse<T: Answer>(
         &self,
         slot: &Slot<'_>,
-        Question { form, shared, own, receipt }: Question<'_>,
+        Question { form, transcript, task, mut rounds }: Question<'_>,
         so_far: &mut Option<T>,
         evidence: &mut Evidence,
     ) -> Result<T, Failure> {
-        let masker = &self.change.masker;
-        let (system, turns) = (Masked::wording(form.system), vec![own]);
-        let mut prompt = Prompt { system, shared, turns, schema: &form.schema };
-        let mut rounds_left = if form.allows_lookups() { MOST_ROUNDS } else { 0 };
+        let (masker, receipt) = (&self.change.masker, transcript.receipt.clone());
+        let mut prompt = self.first_prompt(slot.role, form, transcript, task);
+        let keeps_schema = prompt.schema == self.common_schema;
         let mut has_asked_again = false;
         loop {
+            let room = self.room(slot.role, prompt.bytes());
+            if !form.allows_lookups() || room < SMALLEST_RESULTS {
+                rounds = 0;
+            }
+            // A weak model asks for look-ups for as long as the schema offers them.
+            if has_asked_again || rounds == 0 && !keeps_schema {
+                prompt.schema = form.final_schema();
+            }
             let text = match self.request(slot, &prompt).await {
                 Err(Failure::Refused(_)) if !std::mem::replace(&mut has_asked_again, true) => {
                     continue;
@@ -105,28 +127,58 @@ impl Conversations {
                 *so_far = Some(answer);
             }
             // The receipt stands only before the diff, so that it is lost if that is.
-            let mut add_turns = |said: &str, next: Masked| {
-                prompt.turns.extend([masker.mask(&said.replace(receipt, "")), next])
-            };
-            if !lookups.is_empty() && rounds_left > 0 {
-                rounds_left -= 1;
-                let results = self.look_up(slot, lookups, evidence).await?;
-                let next = if rounds_left > 0 { ONE_MORE_ROUND } else { LAST_ROUND };
-                add_turns(&object.to_string(), results + Masked::wording(next));
+            let turn = |said: &str| masker.mask(&said.replace(&receipt, ""));
+            if !lookups.is_empty() && rounds > 0 {
+                let known = transcript.found.len();
+                let (results, has_repeats) =
+                    self.look_up(slot, lookups, transcript, evidence, room / rounds).await?;
+                // A weak model fills in every field: its look-ups are made up, and find nothing.
+                let is_padding = has_answered
+                    && !transcript.found[known..].iter().any(|(_, found)| found.has_code());
+                let next;
+                (rounds, next) = match rounds - 1 {
+                    _ if has_repeats => (0, REPEATED),
+                    left if left == 0 || is_padding => (0, LAST_ROUND),
+                    left => (left, MORE_ROUNDS),
+                };
+
+                prompt.turns.extend([turn(&object.to_string()), results + Masked::wording(next)]);
+                transcript.turns.clone_from(&prompt.turns);
+                prompt.cached_turns = prompt.turns.len();
                 continue;
             }
-            let said = masker.mask(text.trim());
-            add_turns(&clip(&said, 6_000), Masked::wording(&ask_again(form, has_answered)));
-            let was_read = given.to_lowercase().contains(receipt)
+
+            let was_read = given.to_lowercase().contains(&receipt)
                 || self.models.is_known_to_hold(slot.role, &prompt);
             if let Some(answer) = so_far.take_if(|_| has_answered && was_read) {
                 return Ok(answer);
             }
+            let said = masker.mask(text.trim());
             if std::mem::replace(&mut has_asked_again, true) {
                 return Err(Failure::Failed(give_up(form, has_answered, &said)));
             }
+            let again = Masked::wording(&ask_again(form, has_answered));
+            prompt.turns.extend([turn(&clip(&said, 6_000.min(room / 2))), again]);
             slot.activity("asking again".into());
         }
+    }
+
+    fn first_prompt(
+        &self,
+        role: &Role,
+        form: &Form,
+        transcript: &Transcript,
+        task: Masked,
+    ) -> Prompt {
+        let mut turns = transcript.turns.clone();
+        turns.extend((!turns.is_empty()).then(|| Masked::wording(HANDED_ON)));
+        turns.push(task);
+        let schema = match form.allows_lookups() && self.models.profile(role).caches_schema {
+            true => self.common_schema.clone(),
+            false => form.schema.clone(),
+        };
+        let (system, shared) = (Masked::wording(form.system), Arc::clone(&transcript.shared));
+        Prompt { system, shared, turns, cached_turns: transcript.turns.len(), schema }
     }
 
     async fn request(&self, slot: &Slot<'_>, prompt: &Prompt) -> Result<String, Failure> {
@@ -140,32 +192,39 @@ impl Conversations {
         self.models.ask(Call { role: slot.role, prompt, deadline: slot.deadline, notify }).await
     }
 
+    /// The results, and whether the model has begun to repeat itself.
     async fn look_up(
         &self,
         slot: &Slot<'_>,
-        mut lookups: Vec<Lookup>,
+        wanted: Vec<Lookup>,
+        transcript: &mut Transcript,
         evidence: &mut Evidence,
-    ) -> Result<Masked, Failure> {
-        let heading = match lookups.len() > MOST_LOOKUPS {
+        room: usize,
+    ) -> Result<(Masked, bool), Failure> {
+        let heading = match wanted.len() > MOST_LOOKUPS {
             true => "The results of your first eight look-ups; the rest were not run:",
             false => "The results of your look-ups:",
         };
-        lookups.truncate(MOST_LOOKUPS);
-        slot.activity(format!("looking up {}", lookups[0]));
+        slot.activity(format!("looking up {}", wanted[0]));
+        let (mut lookups, mut has_repeats) = (Vec::new(), false);
+        for lookup in wanted.into_iter().take(MOST_LOOKUPS) {
+            let is_repeat = transcript.has_asked(&lookup) || lookups.contains(&lookup);
+            has_repeats |= is_repeat;
+            lookups.extend((!is_repeat).then_some(lookup));
+        }
         let answered =
             blocking(&self.change, |change| (context::answer(change, &lookups), lookups));
         let (answers, lookups) = answered.await.map_err(Failure::Failed)?;
-        let mut text = String::new();
-        for (lookup, answer) in lookups.into_iter().zip(answers) {
-            text += &format!("## {lookup}\n{}\n", answer.trim_end());
-            evidence.add_lookup(lookup, &answer);
+        let found: Vec<_> = lookups.into_iter().zip(answers).collect();
+        for (lookup, answer) in &found {
+            evidence.add_lookup(&self.change, lookup.clone(), answer);
         }
-        Ok(prompt::section("results", heading, self.change.masker.mask(&text)))
+        Ok((transcript.add_results(&self.change.masker, heading, found, room), has_repeats))
     }
 }
 
 /// The look-ups and the receipt.
-fn envelope(object: &serde_json::Value) -> (Vec<Lookup>, String) {
+fn envelope(object: &Value) -> (Vec<Lookup>, String) {
     let Ok(WithReceipt { receipt, answer }) =
         WithReceipt::<OrLookups<IgnoredAny>>::deserialize(object)
     else {

@@ -24,6 +24,10 @@ impl<Item> Parts<Item> {
         self.waiting.pop()
     }
 
+    pub fn retry(&mut self, part: Vec<Item>) {
+        self.waiting.push(part);
+    }
+
     /// Puts `part` back in pieces if that can help, and otherwise gives up on all that is left.
     pub fn failed(&mut self, part: Vec<Item>, failure: Failure) {
         let pieces = |items: &[Item]| (self.split)(items, &part, &failure).into_iter().rev();

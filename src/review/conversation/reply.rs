@@ -9,7 +9,8 @@ use crate::secrets::Masker;
 const MOST_FALSE_STARTS: usize = 200;
 const THINKING_TAGS: [&str; 4] = ["think", "thinking", "thought", "reasoning"];
 /// Other names that models give to a finding's fields.
-const OTHER_NAMES: [(&str, &str); 5] = [
+const OTHER_NAMES: [(&str, &str); 6] = [
+    ("location", "file"),
     ("path", "file"),
     ("message", "description"),
     ("snippet", "codeSnippet"),
@@ -63,7 +64,8 @@ fn values_in<'a>(mut said: &'a str, form: &Form) -> Option<(Vec<Value>, &'a str)
         match first_key.and_then(lenient::key).map(|(key, _)| (key, lenient::parse(rest))) {
             Some((_, Ok((value, after)))) => {
                 let written = value.to_string();
-                let is_our_example = form.system.lines().any(|line| line == written);
+                let is_our_example =
+                    form.system.lines().chain(form.task.lines()).any(|line| line == written);
                 values.extend((!is_our_example).then_some(value));
                 rest = after;
                 continue;
@@ -158,7 +160,14 @@ impl Gathered<'_> {
         let guessed = fields().filter_map(|(key, value)| Some((meant(key)?.1, value.clone())));
         let named =
             fields().filter_map(|(key, value)| Some((self.form.item_field(key)?, value.clone())));
-        guessed.chain(named).collect()
+        // A quote may come as a list of lines.
+        let joined = |(name, value): (_, Value)| match serde_json::from_value::<Vec<String>>(
+            value.clone(),
+        ) {
+            Ok(lines) if name == "codeSnippet" => (name, lines.join("\n").into()),
+            _ => (name, value),
+        };
+        guessed.chain(named).map(joined).collect()
     }
 }
 

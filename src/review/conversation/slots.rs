@@ -35,6 +35,10 @@ pub struct Slot<'a> {
 }
 
 impl Slot<'_> {
+    pub fn with_twice_the_time(self) -> Self {
+        Self { deadline: self.deadline + (self.deadline - Instant::now()), ..self }
+    }
+
     pub(super) fn activity(&self, what: String) {
         self.controls.emit(Event::Activity { role: self.role.name().into(), what });
     }

@@ -1,7 +1,7 @@
 //! Which findings a dismissal covers.
 
 use super::id::occurrences;
-use crate::change::Change;
+use crate::change::{Change, Line, Mark};
 use crate::finding::Finding;
 use crate::settings::Dismissal;
 use crate::text::squeeze;
@@ -19,14 +19,25 @@ pub fn covering<'a>(
         if finding.is_built_in() {
             return false;
         }
-        // Another review may quote a line more or less. A copy of the code elsewhere in the file is not covered.
+        // A copy of the code elsewhere in the file is not covered.
         let places = occurrences(change, &dismissal.file, &dismissal.category, &dismissal.code);
-        let mut own = places.iter().filter(|(id, _, _)| *id == dismissal.id);
-        let lines = finding.line.zip(finding.end_line).filter(|_| !finding.removed);
-        lines.is_some_and(|(line, end_line)| {
-            own.any(|&(_, first, last)| {
-                line <= last && first <= end_line && line + 1 >= first && end_line <= last + 1
-            })
+        let own = places
+            .iter()
+            .find(|(id, ..)| *id == dismissal.id)
+            .map(|(_, first, last)| *first..=*last);
+        let quoted = finding.line.zip(finding.end_line).filter(|_| !finding.removed);
+        own.zip(quoted).is_some_and(|(own, (first, last))| {
+            // Another review may quote a line more, but new code there could hold a defect of its own.
+            let is_covered = |line: &Line| {
+                let is_next_to_it = (own.start() - 1..=own.end() + 1).contains(&line.number);
+                let is_new_code =
+                    line.mark == Mark::Added && line.text.contains(char::is_alphanumeric);
+                own.contains(&line.number) || is_next_to_it && !is_new_code
+            };
+            let whole = change.whole_cached(&finding.file);
+            let mut lines =
+                whole.lines().iter().filter(|line| (first..=last).contains(&line.number));
+            first <= *own.end() && *own.start() <= last && lines.all(is_covered)
         })
     };
     dismissals.iter().find(|dismissal| {

@@ -15,6 +15,8 @@ pub struct Tracked {
     is_new: bool,
     /// The blob that its lines refer to.
     pub version: Option<String>,
+    /// The commit on which it was raised, unless that was uncommitted work.
+    pub raised_on: Option<String>,
     /// The line where its quote stood, if an edit has taken that away.
     pub lost_at: Option<u32>,
     /// The keys of the evidence that the coordinator's decision rests on.
@@ -45,11 +47,12 @@ pub enum Listed {
 }
 
 impl Tracked {
-    pub fn raised(finding: Finding, version: Option<String>) -> Self {
+    pub fn raised(finding: Finding, version: Option<String>, raised_on: Option<String>) -> Self {
         Self {
             finding,
             state: State::Candidate,
             is_new: true,
+            raised_on,
             version,
             lost_at: None,
             evidence: Vec::new(),
@@ -190,7 +193,7 @@ mod tests {
     use super::*;
 
     fn raised(id: &str, severity: Severity) -> Tracked {
-        Tracked::raised(Finding { id: id.into(), severity, ..Finding::default() }, None)
+        Tracked::raised(Finding { id: id.into(), severity, ..Finding::default() }, None, None)
     }
 
     /// As the next review finds it.

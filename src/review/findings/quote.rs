@@ -77,6 +77,12 @@ pub(super) fn readings(quote: &str) -> Vec<String> {
         lines().map(bare).filter(|line| squeeze(line).len() >= 12).collect();
     telling.sort_by_key(|line| std::cmp::Reverse(line.trim().len()));
     readings.extend(telling.into_iter().take(3).map(str::to_owned));
+    // In backticks, cut short with dots, or followed by the model's own comment.
+    let unmarked = quote.trim().trim_matches('`');
+    let starts =
+        ["...", "…", " #", " //"].iter().filter_map(|end| Some(unmarked.split_once(end)?.0));
+    readings
+        .extend(starts.chain([unmarked]).filter(|it| squeeze(it).len() >= 8).map(str::to_owned));
     readings.dedup_by_key(|reading| squeeze(reading));
     readings
 }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use git2::Oid;
 
-use super::fingerprint::{Fingerprints, context_of, dismissals_of, key_of};
+use super::adopt::adopt;
+use super::fingerprint::{Fingerprints, dismissals_of, key_of, notes_of};
+use super::reread::{self, Reread, edits_since};
 use super::snapshot::{Key, Snapshot};
 use super::storage;
 use crate::change::{Change, FileDiff, Mark, Note};
-use crate::context::{enclosing_name, identifiers};
+use crate::context::{function_at, identifiers};
 use crate::finding::{Finding, Severity};
 use crate::git::hex;
 use crate::llm::Models;
@@ -17,14 +19,22 @@ use crate::review::findings::life::{State, Tracked};
 use crate::review::input::Input;
 use crate::settings::Scope;
 
-/// A snapshot of the present change that holds all that still stands of the earlier one.
+pub struct CarriedOver {
+    /// Of the present change. It holds all that still stands of the earlier one.
+    pub snapshot: Snapshot,
+    /// By reviewer.
+    pub rereads: BTreeMap<String, Reread>,
+    /// Open findings of the branch that a push is not to blame for.
+    pub elsewhere_on_branch: Vec<Finding>,
+}
+
 /// `given` is the caller's own record of this change, which needs no test of kinship.
 pub fn carry_over(
     input: &Input,
     models: &Models,
     fingerprints: &Fingerprints,
     given: Option<Snapshot>,
-) -> Snapshot {
+) -> CarriedOver {
     let (change, key, spec) =
         (&*input.change, key_of(input, models), input.change.range.spec.to_string());
     let stored = || {
@@ -35,15 +45,25 @@ pub fn carry_over(
         .then(|| given.filter(|given| given.key.settings == key.settings).or_else(stored));
     let mut snapshot = earlier.flatten().unwrap_or_default();
 
+    let is_push = !change.range.pushed.is_empty() && !input.options.no_cache;
+    let of_branch = is_push.then(|| storage::of_same_tree(&change.repo, &key)).flatten();
+    let elsewhere_on_branch = of_branch.and_then(|branch| {
+        let (adopted, others) = adopt(input, fingerprints, &key, branch)?;
+        snapshot = adopted;
+        Some(others)
+    });
+    let elsewhere_on_branch = elsewhere_on_branch.unwrap_or_default();
+
     let is_rebased = snapshot.key.base != key.base;
     let is_edited =
         is_rebased || snapshot.key.head != key.head || snapshot.key.ignored != key.ignored;
+    let mut rereads = BTreeMap::new();
     if is_edited {
-        snapshot.evidence = snapshot.evidence.still_true(change);
+        rereads = reread::refresh(change, &mut snapshot, is_rebased);
         snapshot.summary = None;
     }
     forget_what_left_the_change(change, &mut snapshot);
-    let stale = forget_stale_coverage(input, fingerprints, &mut snapshot, is_edited);
+    let stale = forget_stale_coverage(input, fingerprints, &mut snapshot, &rereads);
     snapshot.findings.retain_mut(|earlier| {
         let was_open = earlier.is_open();
         if *earlier.state() == State::Fixed {
@@ -56,6 +76,7 @@ pub fn carry_over(
         if has_moved && earlier.lost_at.is_some()
             || !snapshot.evidence.holds(&earlier.evidence)
             || staleness == Some(&Staleness::Code)
+            || is_in_reread_hunk(change, &rereads, earlier)
         {
             earlier.edited();
         } else if staleness.is_some() || was_open && may_be_fixed {
@@ -63,7 +84,8 @@ pub fn carry_over(
         }
         was_open || earlier.lost_at.is_none()
     });
-    Snapshot { key, spec, head_commit: hex(change.range.head.commit), ..snapshot }
+    let snapshot = Snapshot { key, spec, head_commit: hex(change.range.head.commit), ..snapshot };
+    CarriedOver { snapshot, rereads, elsewhere_on_branch }
 }
 
 /// Whether the present change is a later version of the one that was reviewed.
@@ -121,7 +143,7 @@ fn forget_stale_coverage(
     input: &Input,
     fingerprints: &Fingerprints,
     snapshot: &mut Snapshot,
-    is_edited: bool,
+    rereads: &BTreeMap<String, Reread>,
 ) -> HashMap<String, Staleness> {
     let (change, mut stale) = (&input.change, HashMap::new());
     let renamed: HashSet<&str> =
@@ -133,9 +155,22 @@ fn forget_stale_coverage(
                 return covered.head != covered.base && !renamed.contains(path.as_str());
             };
             let fingerprint = fingerprints.for_file(input, reviewer, path);
-            let shows_other_code = !snapshot.evidence.holds(&covered.evidence)
-                || is_edited && covered.context != context_of(input, reviewer, path);
+            let reread = rereads.get(reviewer);
+            let renewed = |key: &String| reread.and_then(|it| it.renewed.get(key));
+            let shows_other_code = covered
+                .evidence
+                .iter()
+                .any(|key| !snapshot.evidence.holds([key]) && renewed(key).is_none());
+            // Until its hunks have been read again, the file keeps the stale keys.
+            if reread.is_some_and(|it| !it.hunks.contains_key(path)) {
+                let keys = covered
+                    .evidence
+                    .iter()
+                    .filter_map(|key| renewed(key).cloned().unwrap_or(Some(key.clone())));
+                covered.evidence = keys.collect();
+            }
             let has_other_terms = fingerprint.is_some_and(|now| now != covered.fingerprint)
+                || covered.notes != notes_of(change, path)
                 || covered.base != hex(file.delta.old_side().map(|old| old.id))
                 || covered.dismissals.iter().any(|it| !dismissals_of(input, path).contains(it))
                 || covered.cleared && change.is_sensitive(path);
@@ -151,6 +186,17 @@ fn forget_stale_coverage(
         });
     }
     stale
+}
+
+fn is_in_reread_hunk(
+    change: &Change,
+    rereads: &BTreeMap<String, Reread>,
+    tracked: &Tracked,
+) -> bool {
+    let path = &tracked.finding.file;
+    let indices = rereads.values().filter_map(|reread| reread.hunks.get(path)).flatten();
+    let mut hunks = indices.filter_map(|index| change.diff(path)?.hunks.get(*index));
+    hunks.any(|hunk| hunk.lines().iter().any(|line| Some(line.number) == tracked.line()))
 }
 
 /// Whether an edit to another file could have fixed it, or it is too grave to take that chance.
@@ -171,7 +217,13 @@ fn follow_edits(change: &Change, earlier: &mut Tracked) -> bool {
     if earlier.version == hex(change.version(&earlier.finding.file)) {
         return false;
     }
-    earlier.lost_at = earlier.line().filter(|_| !anchor::follow(change, &mut earlier.finding));
+    let edits = earlier
+        .version
+        .as_deref()
+        .and_then(|blob| edits_since(change, &earlier.finding.file, Some(blob)));
+    let line = earlier.line().map(|line| edits.map_or(line, |edits| edits.line_after(line)));
+    earlier.finding.line = earlier.finding.line.and(line);
+    earlier.lost_at = line.filter(|_| !anchor::follow(change, &mut earlier.finding));
     if earlier.lost_at.is_some() {
         anchor::unplace(&mut earlier.finding);
     }
@@ -197,9 +249,9 @@ pub fn note_edited_callers<'a>(
         unread.filter(is_edit).flat_map(FileDiff::lines).filter(|it| it.mark != Mark::Context);
     let names: HashSet<&str> = lines.flat_map(|line| identifiers(&line.text)).collect();
     for tracked in snapshot.findings.iter_mut().filter(|tracked| tracked.is_open()) {
-        let whole = change.whole_cached(&tracked.finding.file);
-        let function = tracked.line().and_then(|line| enclosing_name(whole.lines(), line));
-        if function.is_some_and(|name| names.contains(name)) {
+        let function =
+            tracked.line().and_then(|line| function_at(change, &tracked.finding.file, line));
+        if function.is_some_and(|(name, _)| names.contains(&*name)) {
             tracked.edited();
         }
     }

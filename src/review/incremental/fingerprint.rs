@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::snapshot::Key;
+use crate::change::{Change, Note};
 use crate::git::hex;
 use crate::llm::{Models, Role};
 use crate::policy::ActiveReviewer;
 use crate::review::findings::dismissal;
 use crate::review::input::Input;
 use crate::review::prompt;
-use crate::settings::Scope;
 use crate::text::digest;
 
 /// By reviewer.
@@ -22,7 +22,7 @@ impl Fingerprints {
         let intent = options.intent.as_deref().unwrap_or_default().trim();
         let of_reviewer = |reviewer: &ActiveReviewer| {
             let model = &models.profile(&reviewer.role).identity;
-            let scope = format!("{:?}", reviewer.definition.scope);
+            let scope = format!("{:?} {}", reviewer.definition.scope, reviewer.looks_twice);
             let brief = prompt::brief(policy, reviewer).into_string();
             (reviewer.name().to_owned(), digest([model, &brief, &scope, intent]))
         };
@@ -32,8 +32,7 @@ impl Fingerprints {
     /// `None` for a reviewer that is not on this review.
     pub fn for_file(&self, input: &Input, reviewer: &str, path: &str) -> Option<String> {
         let rules = input.policy.rules.iter().filter(|rule| rule.covers(path));
-        let notes = input.change.diff(path).into_iter().flat_map(|diff| &diff.notes);
-        let of_file = rules.map(|rule| &*rule.digest).chain(notes.map(|note| note.text()));
+        let of_file = rules.map(|rule| &*rule.digest);
         Some(digest([self.0.get(reviewer)?.as_str()].into_iter().chain(of_file)))
     }
 }
@@ -46,6 +45,7 @@ pub(super) fn key_of(Input { options, change, .. }: &Input, models: &Models) -> 
     Key {
         settings: digest([
             env!("CARGO_PKG_VERSION"),
+            prompt::SYSTEM,
             prompt::REVIEWER,
             prompt::COORDINATOR,
             prompt::TRIAGE,
@@ -64,16 +64,13 @@ pub(super) fn key_of(Input { options, change, .. }: &Input, models: &Models) -> 
     }
 }
 
-/// The context that a reviewer is given with this file.
-pub fn context_of<'a>(input: &'a Input, reviewer: &str, path: &str) -> &'a str {
-    let mut all = input.policy.reviewers.iter().map(|reviewer| &reviewer.definition);
-    let gets_context =
-        all.any(|it| it.name == reviewer && it.scope != Scope::File && it.paths.is_empty());
-    if gets_context { input.context().digest(path) } else { "" }
-}
-
 /// The dismissals that reviewers are told of with this file.
 pub fn dismissals_of(Input { change, policy, .. }: &Input, path: &str) -> Vec<String> {
     let standing = dismissal::standing(change, &policy.dismissals, path);
     standing.map(|dismissal| digest([&dismissal.id, &dismissal.title])).collect()
+}
+
+/// What the file's heading says, such as that its mode has changed.
+pub fn notes_of(change: &Change, path: &str) -> String {
+    digest(change.diff(path).into_iter().flat_map(|diff| &diff.notes).map(Note::text))
 }

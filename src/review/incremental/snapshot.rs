@@ -43,8 +43,8 @@ pub struct Covered {
     pub head: Option<String>,
     /// A digest of its model, brief and rules.
     pub fingerprint: String,
-    /// A digest of the context that it was given unasked.
-    pub context: String,
+    /// A digest of what its heading said of the file.
+    pub notes: String,
     /// Digests of the dismissals that it was told of.
     pub dismissals: Vec<String>,
     /// Keys of [`Snapshot::evidence`].
@@ -110,7 +110,7 @@ mod tests {
         let confirmed = |severity| {
             let finding =
                 Finding { severity, description: "long ".repeat(200), ..Finding::default() };
-            let mut tracked = Tracked::raised(finding, Some("blob".into()));
+            let mut tracked = Tracked::raised(finding, Some("blob".into()), None);
             tracked.confirm(severity, String::new());
             tracked
         };

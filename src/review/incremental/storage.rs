@@ -31,6 +31,18 @@ pub(super) fn nearest(
         .or_else(|| find(format!("{FORMAT}-{settings}-"), &on_branch))
 }
 
+/// The latest review of this tree on this branch, from another base.
+pub(super) fn of_same_tree(repo: &Repo, key: &Key) -> Option<Snapshot> {
+    let (store, start) = (Store::of(repo), format!("{FORMAT}-{}-", key.settings));
+    let end = format!("-{}-{}.review", key.head, key.branch);
+    let names = store
+        .entries()
+        .map(|(name, _)| name)
+        .filter(|it| it.starts_with(&start) && it.ends_with(&end));
+    let mut snapshots = names.filter_map(|name| load::<Snapshot>(&store, &name));
+    snapshots.find(|it| it.key.base != key.base && it.key.ignored == key.ignored)
+}
+
 /// The findings of the last reports and of the stored reviews, newest first.
 pub fn recent_findings(repo: &Repo) -> impl Iterator<Item = Finding> {
     let store = Store::of(repo);

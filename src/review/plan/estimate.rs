@@ -11,7 +11,7 @@ use crate::settings::ModelSettings;
 
 /// A guess, with reasoning.
 const OUTPUT_TOKENS: u64 = 1_000;
-const COORDINATOR_INPUT_TOKENS: u64 = 3_000;
+const COORDINATOR_INPUT_TOKENS: u64 = 1_500;
 
 /// Assumes that triage clears nothing, and that the coordinator is called once.
 pub fn of(
@@ -34,7 +34,9 @@ pub fn of(
     for batch in batches {
         let paths = batch.diffs.iter().map(|diff| diff.path.as_str());
         let background = prompt::background(policy, paths.clone()).len();
-        let shared = estimate_tokens(prompt::REVIEWER.len() + background + size_of(&batch.diffs));
+        let shared = estimate_tokens(
+            prompt::SYSTEM.len() + prompt::REVIEWER.len() + background + size_of(&batch.diffs),
+        );
         let mut warm: Vec<&str> = Vec::new();
         for reviewer in batch.readers(policy) {
             let profile = models.profile(&reviewer.role);
@@ -55,7 +57,16 @@ pub fn of(
         });
     }
     if !batches.is_empty() {
-        estimate.usage += request(models.profile(&Role::Coordinator), COORDINATOR_INPUT_TOKENS, 0);
+        estimate.usage += {
+            let profile = models.profile(&Role::Coordinator);
+            let shared = estimate.batches.iter().map(|batch| batch.tokens).max().unwrap_or(0);
+            let cached = if profile.min_cached_prefix.is_some_and(|least| shared >= least) {
+                shared
+            } else {
+                0
+            };
+            request(profile, COORDINATOR_INPUT_TOKENS + shared - cached, cached)
+        };
     }
     estimate
 }

@@ -2,10 +2,10 @@
 
 pub mod estimate;
 
-use git2::Oid;
+use std::collections::{BTreeMap, HashSet};
 
-use super::incremental::{Snapshot, earlier_text};
-use crate::change::{BATCH_BYTES, Change, Edits, FileDiff, Note, batches};
+use super::incremental::{Reread, Snapshot, edits_since};
+use crate::change::{BATCH_BYTES, Change, FileDiff, Note, batches};
 use crate::git::hex;
 use crate::llm::Models;
 use crate::policy::{ActiveReviewer, Policy};
@@ -20,11 +20,13 @@ pub struct ReadingList {
     /// They may be told of files outside the list.
     pub sees_all_files: bool,
     pub diffs: Vec<FileDiff>,
+    /// How what they once looked up has changed.
+    pub updates: String,
 }
 
 impl ReadingList {
     pub fn with(&self, diffs: Vec<FileDiff>) -> Self {
-        Self { reviewers: self.reviewers.clone(), diffs, ..*self }
+        Self { reviewers: self.reviewers.clone(), updates: self.updates.clone(), diffs, ..*self }
     }
 
     pub fn readers<'a>(&self, policy: &'a Policy) -> impl Iterator<Item = &'a ActiveReviewer> {
@@ -34,21 +36,33 @@ impl ReadingList {
 
 /// What a reviewer last saw of a file.
 #[derive(PartialEq)]
-enum Seen<'a> {
+enum LastSeen<'a> {
     Base,
     /// A blob's id, or `None` where the file did not exist.
     Version(Option<&'a str>),
+    /// All of it, but these hunks rely on code that has changed.
+    Stale(Vec<usize>),
 }
 
 /// What `snapshot` does not cover.
-pub fn unread(change: &Change, policy: &Policy, snapshot: &Snapshot) -> Vec<ReadingList> {
-    let mut lists: Vec<(Vec<(&str, Seen)>, ReadingList)> = Vec::new();
+pub fn unread(
+    change: &Change,
+    policy: &Policy,
+    snapshot: &Snapshot,
+    rereads: &BTreeMap<String, Reread>,
+) -> Vec<ReadingList> {
+    let mut lists: Vec<(Vec<(&str, LastSeen)>, ReadingList)> = Vec::new();
     for (index, reviewer) in policy.reviewers.iter().enumerate() {
-        let files = unread_files(change, snapshot, reviewer);
+        let reread = rereads.get(reviewer.name());
+        let files = unread_files(change, snapshot, reviewer, reread);
+        let updates: String =
+            reread.iter().flat_map(|it| &it.updates).map(String::as_str).collect();
         let (scope, sees_all_files) =
             (reviewer.definition.scope, reviewer.definition.paths.is_empty());
         let is_alike = |(others, list): &&mut (_, ReadingList)| {
-            *others == files && (list.scope, list.sees_all_files) == (scope, sees_all_files)
+            *others == files
+                && list.updates == updates
+                && (list.scope, list.sees_all_files) == (scope, sees_all_files)
         };
         match lists.iter_mut().find(is_alike) {
             Some((_, list)) => list.reviewers.push(index),
@@ -56,7 +70,10 @@ pub fn unread(change: &Change, policy: &Policy, snapshot: &Snapshot) -> Vec<Read
                 let diffs =
                     files.iter().filter_map(|(path, seen)| to_read(change, path, seen, scope));
                 let (reviewers, diffs) = (vec![index], diffs.collect());
-                lists.push((files, ReadingList { reviewers, scope, sees_all_files, diffs }));
+                lists.push((
+                    files,
+                    ReadingList { reviewers, scope, sees_all_files, diffs, updates },
+                ));
             }
         }
     }
@@ -67,43 +84,50 @@ fn unread_files<'a>(
     change: &'a Change,
     snapshot: &'a Snapshot,
     reviewer: &ActiveReviewer,
-) -> Vec<(&'a str, Seen<'a>)> {
+    reread: Option<&'a Reread>,
+) -> Vec<(&'a str, LastSeen<'a>)> {
     let covered = |path: &str| snapshot.covered(path, reviewer.name());
     let paths = || change.diffs().map(|diff| diff.path.as_str()).filter(|path| reviewer.sees(path));
     let unread =
         paths().filter(|path| covered(path).is_none_or(|it| it.head != hex(change.version(path))));
     let withdrawn = (snapshot.coverage.keys().map(String::as_str))
         .filter(|path| change.file(path).is_none() && covered(path).is_some());
-    let seen = |path| covered(path).map_or(Seen::Base, |it| Seen::Version(it.head.as_deref()));
+    let seen =
+        |path| covered(path).map_or(LastSeen::Base, |it| LastSeen::Version(it.head.as_deref()));
+    let stale =
+        reread.into_iter().flat_map(|it| &it.hunks).filter(|(path, _)| covered(path).is_some());
+    let stale = stale
+        .map(|(path, hunks)| (path.as_str(), LastSeen::Stale(hunks.iter().copied().collect())));
     match reviewer.definition.scope {
-        Scope::Diff => unread.chain(withdrawn).map(|path| (path, seen(path))).collect(),
-        Scope::File => unread.map(|path| (path, Seen::Base)).collect(),
-        Scope::Change if unread.chain(withdrawn).next().is_some() => {
-            paths().map(|path| (path, Seen::Base)).collect()
+        Scope::Diff => {
+            unread.chain(withdrawn).map(|path| (path, seen(path))).chain(stale).collect()
+        }
+        Scope::File => unread.map(|path| (path, LastSeen::Base)).collect(),
+        Scope::Change if unread.chain(withdrawn).next().is_some() || stale.count() > 0 => {
+            paths().map(|path| (path, LastSeen::Base)).collect()
         }
         Scope::Change => Vec::new(),
     }
 }
 
-fn to_read(change: &Change, path: &str, seen: &Seen, scope: Scope) -> Option<FileDiff> {
+fn to_read(change: &Change, path: &str, seen: &LastSeen, scope: Scope) -> Option<FileDiff> {
     let from_base = || change.diff(path).cloned();
     match (seen, scope) {
-        (Seen::Version(blob), _) => edits_since(change, path, *blob).or_else(from_base),
-        (Seen::Base, Scope::File) => {
+        (LastSeen::Version(blob), _) => edits_since(change, path, *blob).or_else(from_base),
+        (LastSeen::Stale(indices), _) => {
+            let hunks =
+                indices.iter().filter_map(|index| change.diff(path)?.hunks.get(*index)).cloned();
+            Some(FileDiff {
+                path: path.to_owned(),
+                notes: vec![Note::ReadBefore],
+                hunks: hunks.collect(),
+            })
+        }
+        (LastSeen::Base, Scope::File) => {
             Some(FileDiff { hunks: vec![change.whole(path)], ..from_base()? })
         }
-        (Seen::Base, _) => from_base(),
+        (LastSeen::Base, _) => from_base(),
     }
-}
-
-/// `None` if the earlier version is lost, or differs only in what is masked.
-fn edits_since(change: &Change, path: &str, blob: Option<&str>) -> Option<FileDiff> {
-    let text = |id: Option<Oid>| id.map_or(Some(String::new()), |id| earlier_text(change, id));
-    let earlier = blob.map(|id| change.repo.object_id(id)).transpose().ok()?;
-    let (old, new) = (text(earlier)?, text(change.version(path))?);
-    let hunks = Edits::between(old.as_bytes(), new.as_bytes()).ok()?.hunks(&old, &new);
-    let (path, notes) = (path.to_owned(), vec![Note::SinceLastReview]);
-    (!hunks.is_empty()).then_some(FileDiff { path, notes, hunks })
 }
 
 /// The diff may take about half of a model's context window.
@@ -125,4 +149,12 @@ pub fn in_batches(policy: &Policy, models: &Models, lists: &[ReadingList]) -> Ve
         parts.into_iter().map(|diffs| list.with(diffs)).collect::<Vec<_>>()
     };
     lists.iter().flat_map(split).collect()
+}
+
+/// The diffs whose readers are given context, each once.
+pub fn with_context(batches: &[ReadingList]) -> Vec<FileDiff> {
+    let wanting = batches.iter().filter(|batch| batch.scope != Scope::File && batch.sees_all_files);
+    let mut known = HashSet::new();
+    let is_new = |diff: &&FileDiff| known.insert((diff.heading(), diff.size()));
+    wanting.flat_map(|batch| &batch.diffs).filter(is_new).cloned().collect()
 }

@@ -1,7 +1,7 @@
 //! A small model clears the hunks that need no reviewer. Whatever it does not clear goes on.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use futures::stream::{self, StreamExt};
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use crate::llm::{Failure, Role};
 use crate::policy::Policy;
 use crate::report::TriagedHunk;
 use crate::review::conversation::{
-    Answer, Conversations, Form, Loose, Number, Question, Text, Word, schema_of,
+    Answer, Conversations, Form, Loose, Number, Question, Text, Transcript, Word, schema_of,
 };
 use crate::review::plan::{ReadingList, batch_limit};
 use crate::review::prompt;
@@ -27,12 +27,14 @@ const MOST_WORRY: u32 = 3;
 
 static FORM: Form = Form {
     system: prompt::TRIAGE,
+    task: "",
     list: "hunks",
     schema: LazyLock::new(schema_of::<TriageAnswer>),
 };
 
 #[derive(Deserialize, JsonSchema)]
 struct TriageAnswer {
+    #[schemars(length(max = MOST_HUNKS))]
     hunks: Vec<Loose<HunkAnswer>>,
 }
 
@@ -42,6 +44,7 @@ impl Answer for TriageAnswer {}
 #[serde(default)]
 struct HunkAnswer {
     id: Number,
+    #[schemars(length(max = 7))]
     tags: Loose<Vec<Word<Tag>>>,
     reason: Text,
     verdict: Word<Concern>,
@@ -215,8 +218,10 @@ async fn ask(
         prompt::with_receipt(receipt, prompt::section("hunks", "The hunks:", hunks)),
         prompt::instructions(policy),
     ];
-    let own = text.into_iter().collect();
-    let question = Question { form: &FORM, shared: Arc::default(), own, receipt };
+    let transcript =
+        &mut Transcript::starting_with(Default::default(), receipt.clone(), Default::default());
+    let question =
+        Question { form: &FORM, transcript, task: text.into_iter().collect(), rounds: 0 };
     let answered = conversations.ask(&slot, question).await.map_err(Failure::into_error)?;
     answered.shortfall.map_or(Ok(answered.answer), Err)
 }

@@ -49,7 +49,7 @@ fn a_value_stays_hidden_where_its_name_is_out_of_sight() {
     });
     repo.review(&model, &[]).exits(0);
     let sent = model.sent();
-    for shown in ["-  last: ", "12+  last: ", "12   last: ", "12 last: "] {
+    for shown in ["-  last: ", "12+  last: ", "12   last: "] {
         assert!(sent.contains(&format!("{shown}[masked:secret]")), "{shown} in {sent}");
     }
     assert!(!sent.contains("river") && !sent.contains("mountain"));

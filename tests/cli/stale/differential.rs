@@ -49,7 +49,8 @@ fn judge_as_shown(request: &Request) -> Reply {
     };
     let lookups: BTreeSet<String> =
         candidates.iter().filter_map(|it| Some(lookup(quote(it))?.to_string())).collect();
-    if request.turn == 0 && !lookups.is_empty() {
+    let has_looked = prompt.rsplit("</candidates-").next().unwrap().contains("your final answer");
+    if !has_looked && !lookups.is_empty() {
         return Reply::text(&format!(r#"{{"lookups": [{}]}}"#, Vec::from_iter(lookups).join(",")));
     }
     let shows =
@@ -59,14 +60,12 @@ fn judge_as_shown(request: &Request) -> Reply {
         let name = all(r"(\d_\d)", &quote).pop_first().unwrap();
         let holds = match quote.strip_suffix("([])") {
             _ if candidate.contains("quoted code is gone") => false,
-            Some(function) => !prompt
-                .split("<results-")
-                .last()
-                .unwrap()
-                .contains(&format!("def {function}(items")),
+            Some(function) => all(&format!(r"(?m)^\d+.(def {function})\(items"), prompt).is_empty(),
             None if quote.contains("store") && prompt.contains("2     validate()") => false,
             None => {
-                prompt.contains(&format!("+    {quote}")) && !shows(&format!("    guard_{name}()"))
+                let code = prompt.split("<code-").nth(1).and_then(|it| it.split("</code-").next());
+                let marks = code.filter(|code| code.contains(&quote)).unwrap_or(prompt);
+                marks.contains(&format!("+    {quote}")) && !shows(&format!("    guard_{name}()"))
             }
         };
         let severity = if shows(&format!("    soften_{name}()")) { "suggestion" } else { "" };

@@ -15,16 +15,20 @@ use crate::review::findings::life::Tracked;
 use crate::review::findings::{anchor, id};
 use crate::review::input::Input;
 use crate::review::prompt;
-use crate::text::squeeze;
+use crate::text::{clip, squeeze};
 
-pub(super) static FORM: Form = Form {
-    system: prompt::COORDINATOR,
+pub(super) const LARGEST_GROUP: usize = 30;
+
+pub static FORM: Form = Form {
+    system: prompt::SYSTEM,
+    task: prompt::COORDINATOR,
     list: "decisions",
     schema: LazyLock::new(schema_of::<OrLookups<CoordinatorAnswer>>),
 };
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct CoordinatorAnswer {
+    #[schemars(length(max = LARGEST_GROUP))]
     decisions: Vec<Loose<OnCandidate>>,
     #[serde(default)]
     summary: Text,
@@ -42,6 +46,8 @@ struct OnCandidate {
     into: Number,
     #[schemars(with = "String")]
     severity: Rating,
+    title: Text,
+    description: Text,
     category: Text,
     file: Text,
     code_snippet: Text,
@@ -70,6 +76,8 @@ pub(super) struct Grounds {
     pub lookups: Vec<String>,
     /// The code around each candidate.
     pub code: Vec<Option<String>>,
+    /// All that the request showed.
+    pub shown: Vec<String>,
 }
 
 impl Grounds {
@@ -118,7 +126,7 @@ impl CoordinatorAnswer {
                     grounds.of([index])
                 }
                 // What lets a change pass is stale as soon as anything that was shown is different.
-                Fate::Kept | Fate::Rejected(_) => grounds.of(0..fates.len()),
+                Fate::Kept | Fate::Rejected(_) => [&grounds.lookups[..], &grounds.shown].concat(),
             };
         }
         // Only now are the kept ones' ids and severities settled.
@@ -181,6 +189,13 @@ fn keep(Input { options, change, .. }: &Input, candidate: &mut Tracked, decision
         && [&category, &finding.category].iter().all(|it| BUG_REVIEWERS.contains(&it.as_str()))
     {
         finding.category = category;
+    }
+    // People know an earlier finding by its words.
+    if let Some(title) = decision.title.0.trim().lines().next().filter(|_| is_new) {
+        finding.title = clip(title, 200).into_owned();
+    }
+    if is_new && !decision.description.0.trim().is_empty() {
+        finding.description = decision.description.prose();
     }
     finding.patch.take_if(|_| decision.bad_patch.0);
     let (file, quote) = (&decision.file.0, &decision.code_snippet.0);

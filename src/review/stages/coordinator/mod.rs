@@ -3,21 +3,44 @@
 mod decisions;
 mod request;
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures::future::try_join_all;
 
+pub use decisions::FORM;
+
+use super::reviewers::Material;
 use crate::context::Evidence;
 use crate::error::{Error, Result};
+use crate::finding::Finding;
 use crate::llm::{Failure, Role};
-use crate::review::conversation::{Answered, Conversations, Parts, Question};
+use crate::review::conversation::{Answered, Conversations, Parts, Question, USUAL_ROUNDS};
 use crate::review::findings::life::Tracked;
 use crate::review::input::{Input, blocking};
-use decisions::{CoordinatorAnswer, FORM, Grounds};
+use decisions::{CoordinatorAnswer, Grounds, LARGEST_GROUP};
 
-/// A group grows past the first to keep a file's candidates together, where duplicates lie.
+/// A group grows past this to keep a file's candidates together, where duplicates lie.
 const USUAL_GROUP: usize = 16;
-const LARGEST_GROUP: usize = 30;
+/// What the candidates and the task are taken to need.
+const ROOM_FOR_TASK: usize = 8_000;
+
+/// What the reviewers of one batch were shown.
+#[derive(Default)]
+pub struct BatchShown {
+    readings: Vec<Material>,
+    /// The files in which they raised findings.
+    raised_in: HashSet<String>,
+}
+
+impl BatchShown {
+    pub fn add(&mut self, material: Material, findings: &[Finding]) {
+        self.raised_in.extend(findings.iter().map(|finding| finding.file.clone()));
+        self.readings.push(material);
+        // The same request whichever reviewer answered first.
+        self.readings.sort_by_key(|reading| reading.transcript.bytes());
+    }
+}
 
 /// One group of candidates, after the coordinator's decisions.
 #[derive(Default)]
@@ -33,14 +56,40 @@ pub async fn run(
     conversations: &Conversations,
     input: &Arc<Input>,
     mut candidates: Vec<Tracked>,
+    batches: Vec<BatchShown>,
 ) -> Result<Vec<Judged>> {
     // The same request whichever reviewer answered first.
     candidates.sort_by_cached_key(|Tracked { finding, .. }| {
         (finding.file.clone(), finding.line, finding.id.clone(), finding.title.clone())
     });
-    let groups = groups(candidates);
-    conversations.slots.queued(&Role::Coordinator, groups.len());
-    try_join_all(groups.into_iter().map(|group| judge(conversations, input, group))).await
+    let batch_of = |file: &String| {
+        let has_file = |batch: &BatchShown| {
+            batch.readings.iter().any(|it| it.diffs.iter().any(|diff| diff.path == *file))
+        };
+        let fit = |batch: &BatchShown| {
+            (batch.raised_in.contains(file), has_file(batch), batch.readings.len())
+        };
+        let (index, (raised, has_file, _)) =
+            batches.iter().map(fit).enumerate().max_by_key(|(_, fit)| *fit)?;
+        // A push that is read in one batch is what may have fixed an earlier finding.
+        (raised || has_file || batches.len() == 1).then_some(index)
+    };
+    let mut by_batch = BTreeMap::<Option<usize>, Vec<Tracked>>::new();
+    for in_file in candidates.chunk_by(|a, b| a.finding.file == b.finding.file) {
+        by_batch.entry(batch_of(&in_file[0].finding.file)).or_default().extend_from_slice(in_file);
+    }
+    let mut tasks = Vec::new();
+    for (batch, candidates) in by_batch {
+        let readings: Arc<[Material]> =
+            batch.map_or(Arc::default(), |index| batches[index].readings[..].into());
+        tasks.extend(
+            groups(candidates)
+                .into_iter()
+                .map(|group| judge(conversations, input, group, readings.clone())),
+        );
+    }
+    conversations.slots.queued(&Role::Coordinator, tasks.len());
+    try_join_all(tasks).await
 }
 
 fn groups(candidates: Vec<Tracked>) -> Vec<Vec<Tracked>> {
@@ -67,6 +116,7 @@ async fn judge(
     conversations: &Conversations,
     input: &Arc<Input>,
     group: Vec<Tracked>,
+    mut readings: Arc<[Material]>,
 ) -> Result<Judged> {
     let (mut judged, size) = (Judged::default(), group.len());
     let slot = conversations.slots.take(&Role::Coordinator).await;
@@ -74,20 +124,29 @@ async fn judge(
         part.chunks(too_large.len().div_ceil(2).max(1)).map(<[_]>::to_vec).collect()
     });
     while let Some(part) = parts.next() {
-        let request = |input: &Input| (request::request(&input.change, &input.policy, &part), part);
-        let (shown, part) = blocking(input, request).await?;
-        let (own, receipt) = (shown.text.clone(), &shown.receipt);
-        let question = Question { form: &FORM, shared: Arc::default(), own, receipt };
+        let (room, inherited) =
+            (conversations.room(&Role::Coordinator, ROOM_FOR_TASK), readings.clone());
+        let request = move |it: &Input| {
+            (request::request(&it.change, &it.policy, &part, &inherited, room), part)
+        };
+        let (mut shown, part) = blocking(input, request).await?;
+        let (transcript, task) = (&mut shown.transcript, shown.task.clone());
+        let question = Question { form: &FORM, transcript, task, rounds: USUAL_ROUNDS };
         let answered = match &slot {
             Ok(slot) => conversations.ask::<CoordinatorAnswer>(slot, question).await,
             Err(stopped) => Err(Failure::Fatal(stopped.clone())),
         };
         match answered {
+            Err(Failure::Overflow(_)) if !readings.is_empty() => {
+                readings = Arc::default();
+                parts.retry(part);
+            }
             Err(failure) => parts.failed(part, failure),
             Ok(Answered { shortfall: Some(why), .. }) => parts.give_up(part, why),
             Ok(Answered { answer, evidence, .. }) => {
                 judged.summary = answer.summary().filter(|_| part.len() == size);
-                let grounds = Grounds { lookups: evidence.keys().collect(), code: shown.own_code };
+                let (lookups, all) = (evidence.keys().collect(), shown.evidence.keys().collect());
+                let grounds = Grounds { lookups, code: shown.own_code, shown: all };
                 let apply = move |input: &Input| answer.apply(input, part, &grounds);
                 judged.findings.extend(blocking(input, apply).await?);
                 judged.evidence.extend(evidence);

@@ -3,46 +3,96 @@
 use std::fmt::Write;
 
 use crate::change::{Change, FileDiff, Line, Mark, Note};
-use crate::context::Evidence;
+use crate::context::{Evidence, Seen, function_at};
 use crate::policy::Policy;
+use crate::review::conversation::Transcript;
 use crate::review::findings::life::Tracked;
 use crate::review::prompt;
+use crate::review::stages::reviewers::Material;
 use crate::secrets::Masked;
 use crate::text::Visible;
 
+const MORE_CODE: &str =
+    "More code around the candidates. Its signs mark the whole change; go by them:";
 const LINES_AROUND: usize = 14;
+const MOST_LINES_UNPLACED: usize = 400;
 const MOST_BYTES_AROUND: usize = 1_200;
 
 pub(super) struct JudgingRequest {
-    pub text: Masked,
-    pub receipt: String,
+    pub transcript: Transcript,
+    pub task: Masked,
     /// The code that it shows.
     pub evidence: Evidence,
     /// For each candidate, the key of the code around it.
     pub own_code: Vec<Option<String>>,
 }
 
-pub(super) fn request(change: &Change, policy: &Policy, group: &[Tracked]) -> JudgingRequest {
+/// `readings` hold what the reviewers of one batch were shown. The request continues the longest.
+pub(super) fn request(
+    change: &Change,
+    policy: &Policy,
+    group: &[Tracked],
+    readings: &[Material],
+    room: usize,
+) -> JudgingRequest {
     let mut evidence = Evidence::default();
     let record =
         |it: &Tracked| Some(evidence.add_lines(change, &it.finding.file, window(change, it)?));
     let own_code = group.iter().map(record).collect();
-    let code: Vec<FileDiff> = group
-        .chunk_by(|a, b| a.finding.file == b.finding.file)
-        .filter_map(|in_file| code_around(change, in_file))
-        .collect();
+    let longest = readings
+        .iter()
+        .max_by_key(|it| it.transcript.bytes())
+        .filter(|it| it.transcript.bytes() < room);
+    let in_files = group.chunk_by(|a, b| a.finding.file == b.finding.file);
+    let code: Vec<FileDiff> =
+        in_files.filter_map(|in_file| code_around(change, in_file, longest)).collect();
+
+    let (transcript, more) = match longest {
+        Some(Material { transcript, diffs, evidence: context }) => {
+            let mut transcript = transcript.clone();
+            let others = readings.iter().flat_map(|it| &it.transcript.found);
+            let others: Vec<_> =
+                others.filter(|(lookup, _)| !transcript.has_asked(lookup)).cloned().collect();
+            let room = (room - transcript.bytes()) / 2;
+            let results = transcript.add_results(
+                &change.masker,
+                "What other reviewers looked up:",
+                others,
+                room,
+            );
+            evidence.extend(context.clone());
+            for diff in diffs.iter() {
+                evidence.add_lines(
+                    change,
+                    &diff.path,
+                    0..change.whole_cached(&diff.path).lines().len(),
+                );
+            }
+            for (lookup, answer) in &transcript.found {
+                evidence.add_lookup(change, lookup.clone(), answer);
+            }
+            let code = code.iter().map(ToString::to_string).collect::<String>();
+            (transcript, results + prompt::section("code", MORE_CODE, change.masker.mask(&code)))
+        }
+        None => {
+            let paths = group.iter().map(|candidate| candidate.finding.file.as_str());
+            let shared = prompt::background(policy, paths)
+                + prompt::diff(change, "The code around the candidates:", &code)
+                + prompt::other_files(change, &code);
+            (
+                Transcript::starting_with(shared, prompt::receipt(&code), Seen::of(&code)),
+                Masked::default(),
+            )
+        }
+    };
     let candidates: String =
         (1..).zip(group).map(|(id, candidate)| describe(id, candidate)).collect();
-    let sections = [
-        prompt::background(policy, group.iter().map(|candidate| candidate.finding.file.as_str())),
-        prompt::diff(change, "The code around the candidates:", &code),
-        prompt::other_files(change, &code),
-        prompt::section("candidates", "The candidates:", change.masker.mask(&candidates)),
-        policy.masked(&briefs(policy, group)),
-        prompt::instructions(policy),
-    ];
-    let text = sections.into_iter().collect();
-    JudgingRequest { text, receipt: prompt::receipt(&code), evidence, own_code }
+    let task = more
+        + prompt::section("candidates", "The candidates:", change.masker.mask(&candidates))
+        + Masked::wording(prompt::COORDINATOR)
+        + policy.masked(&briefs(policy, group))
+        + prompt::instructions(policy);
+    JudgingRequest { transcript, task, evidence, own_code }
 }
 
 /// A reviewer with a question of its own is judged by that question.
@@ -74,6 +124,7 @@ fn describe(id: usize, candidate: &Tracked) -> String {
         ("Title", finding.title.as_str()),
         (quote, &finding.code_snippet),
         ("Claim", &finding.description),
+        ("Fix", &finding.recommendation),
         ("Rule", finding.rule.as_deref().unwrap_or_default()),
         ("Replacement", finding.patch.as_ref().map_or("", |patch| &patch.replacement)),
     ];
@@ -95,9 +146,16 @@ fn window(change: &Change, candidate: &Tracked) -> Option<std::ops::Range<usize>
         };
         lines.take(LINES_AROUND).take_while(fits).count()
     };
-    let first_change = || Some(lines.iter().find(|line| line.mark != Mark::Context)?.number);
-    let first = candidate.line().or_else(first_change)?;
-    let last = candidate.finding.end_line.unwrap_or(first);
+    let Some(first) = candidate.line() else {
+        // It could be about any of the file's edits.
+        let is_edit = |line: &Line| line.mark != Mark::Context;
+        let (first, last) = (lines.iter().position(is_edit)?, lines.iter().rposition(is_edit)?);
+        return Some(
+            first.saturating_sub(3)..lines.len().min(last + 4).min(first + MOST_LINES_UNPLACED),
+        );
+    };
+    let quoted = candidate.finding.code_snippet.lines().count() as u32;
+    let last = candidate.finding.end_line.unwrap_or(first + quoted.saturating_sub(1));
     let end = lines.partition_point(|line| line.number <= last);
     // Keep the end: removed lines share the number of the line after them.
     let start =
@@ -105,11 +163,36 @@ fn window(change: &Change, candidate: &Tracked) -> Option<std::ops::Range<usize>
     Some(start - reach(&mut lines[..start].iter().rev())..end + reach(&mut lines[end..].iter()))
 }
 
-/// The windows of one file's candidates, with overlaps joined.
-fn code_around(change: &Change, candidates: &[Tracked]) -> Option<FileDiff> {
+/// The windows of one file's candidates, with overlaps joined, unless `material` shows that code.
+fn code_around(
+    change: &Change,
+    candidates: &[Tracked],
+    material: Option<&Material>,
+) -> Option<FileDiff> {
     let path = &candidates.first()?.finding.file;
     let (whole, diff) = (change.whole_cached(path), change.diff(path));
-    let windows = candidates.iter().filter_map(|candidate| window(change, candidate));
+    // The edits since the last review are not marked as the whole change is.
+    let is_as_in_change =
+        |it: &FileDiff| it.path != *path || !it.notes.contains(&Note::SinceLastReview);
+    let seen =
+        material.filter(|it| it.diffs.iter().all(is_as_in_change)).map(|it| &it.transcript.seen);
+    let is_shown = |candidate: &&Tracked| {
+        if candidate.line().is_none() {
+            return seen.is_some()
+                && material.is_some_and(|it| it.diffs.iter().any(|diff| diff.path == *path));
+        }
+        let lines = || window(change, candidate).map_or(&[][..], |window| &whole.lines()[window]);
+        let function = candidate.line().and_then(|own| function_at(change, path, own));
+        let is_within = |line: &&Line| {
+            function.as_ref().is_none_or(|(_, numbers)| numbers.contains(&line.number))
+        };
+        let mut needed = lines().iter().filter(is_within);
+        seen.is_some_and(|seen| needed.all(|line| seen.has(path, line.number)))
+    };
+    let windows = candidates
+        .iter()
+        .filter(|it| !is_shown(it))
+        .filter_map(|candidate| window(change, candidate));
     let mut windows: Vec<_> = windows.filter(|window| !window.is_empty()).collect();
     windows.sort_by_key(|window| window.start);
     windows.dedup_by(|next, kept| {

@@ -15,14 +15,16 @@ use crate::text::{clip, squeeze};
 
 const LONGEST_CODE: usize = 8_000;
 
-pub(super) fn form(scope: Scope) -> &'static Form {
+pub fn form(scope: Scope) -> &'static Form {
     static OF_DIFF: Form = Form {
-        system: prompt::REVIEWER,
+        system: prompt::SYSTEM,
+        task: prompt::REVIEWER,
         list: "findings",
         schema: LazyLock::new(schema_of::<OrLookups<ReviewerAnswer>>),
     };
     static OF_FILE: Form = Form {
-        system: prompt::FILE_REVIEWER,
+        system: prompt::SYSTEM_WITHOUT_LOOKUPS,
+        task: prompt::REVIEWER,
         list: "findings",
         schema: LazyLock::new(schema_of::<Claims>),
     };
@@ -35,11 +37,13 @@ pub(super) struct ReviewerAnswer {
     pub claims: Claims,
     /// Ids of open findings that the edits may fix.
     #[serde(default)]
+    #[schemars(length(max = 30))]
     pub recheck: Loose<Vec<Text>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Claims {
+    #[schemars(length(max = 30))]
     pub findings: Vec<Loose<Claim>>,
 }
 

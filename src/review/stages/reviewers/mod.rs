@@ -3,14 +3,14 @@
 mod answer;
 mod request;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::{BoxFuture, FutureExt};
 use futures::stream::{self, BoxStream, FuturesUnordered, StreamExt};
 use tokio_util::sync::CancellationToken;
 
-pub use request::Briefing;
+pub use answer::form;
+pub use request::{Briefing, Material};
 
 use crate::change::{FileDiff, batches, size_of};
 use crate::context::Evidence;
@@ -18,16 +18,17 @@ use crate::error::Error;
 use crate::finding::Finding;
 use crate::llm::{Failure, estimate_tokens};
 use crate::policy::{ActiveReviewer, Policy};
-use crate::review::conversation::{Answered, Conversations, Parts, Question, Slot};
+use crate::review::conversation::{Answered, Conversations, Parts, Question, Slot, USUAL_ROUNDS};
 use crate::review::findings::{anchor, id};
 use crate::review::input::blocking;
-use crate::review::plan::ReadingList;
+use crate::review::plan::{ReadingList, batch_limit};
 use crate::review::prompt;
 use crate::secrets::Masked;
-use answer::{ReviewerAnswer, form};
+use answer::ReviewerAnswer;
 
 /// A server that is slow to start, or does not stream, must not hold the others for a whole call.
 const LONGEST_WAIT_FOR_CACHE: Duration = Duration::from_secs(20);
+const ROUNDS_OF_SECOND_LOOK: usize = 3;
 
 /// What one reviewer made of one batch.
 pub struct Reading<'a> {
@@ -37,6 +38,8 @@ pub struct Reading<'a> {
     /// Ids of open findings that the edits may fix.
     pub recheck: Vec<String>,
     pub evidence: Evidence,
+    /// All that it was shown, unless the batch had to be split.
+    pub material: Option<Material>,
     /// What it did not get through, and why.
     pub unfinished: Option<(Vec<FileDiff>, Error)>,
 }
@@ -62,24 +65,29 @@ fn tasks<'a>(
     briefing: &'a Briefing,
     batch: &'a ReadingList,
 ) -> FuturesUnordered<BoxFuture<'a, Reading<'a>>> {
-    let shared =
-        (!conversations.slots.are_stopped()).then(|| briefing.request(batch, &batch.diffs));
-    let shared = Arc::new(shared.unwrap_or_default());
-    let prefix = estimate_tokens(form(batch.scope).system.len() + shared.len());
+    let contexts = batch
+        .readers(&briefing.input.policy)
+        .filter_map(|it| conversations.models.context_tokens(&it.role));
+    let room = batch_limit(contexts.min()).saturating_sub(size_of(&batch.diffs));
+    let material =
+        (!conversations.slots.are_stopped()).then(|| briefing.material(batch, &batch.diffs, room));
+    let material = material.unwrap_or_default();
+    let prefix = estimate_tokens(form(batch.scope).system.len() + material.transcript.bytes());
     let mut leaders: Vec<(&str, CancellationToken)> = Vec::new();
     let task = |reviewer: &'a ActiveReviewer| {
         let profile = conversations.models.profile(&reviewer.role);
         let pays = profile.min_cached_prefix.is_some_and(|least| prefix >= least);
         let leader = leaders.iter().find(|(model, _)| pays && *model == profile.identity).cloned();
-        let (warm, shared) = (CancellationToken::new(), Arc::clone(&shared));
+        let (warm, material) = (CancellationToken::new(), Some(material.clone()));
         leaders.push((&profile.identity, warm.clone()));
         async move {
             if let Some((_, leader)) = leader {
                 leader.cancelled().await;
             }
             let (findings, recheck, evidence, unfinished) = Default::default();
-            let mut reading = Reading { reviewer, batch, findings, recheck, evidence, unfinished };
-            reading.take_turn(conversations, briefing, shared, warm).await;
+            let mut reading =
+                Reading { reviewer, batch, findings, recheck, evidence, material, unfinished };
+            reading.take_turn(conversations, briefing, warm).await;
             let error = reading.unfinished.as_ref().map(|(_, error)| error);
             conversations.slots.finished(&reviewer.role, reading.findings.len(), error);
             reading
@@ -95,11 +103,11 @@ impl Reading<'_> {
         &mut self,
         conversations: &Conversations,
         briefing: &Briefing<'_>,
-        shared: Arc<Masked>,
         warm: CancellationToken,
     ) {
         let _release_at_the_end = warm.drop_guard_ref();
         let slot = match conversations.slots.take(&self.reviewer.role).await {
+            Ok(slot) if self.reviewer.looks_twice => slot.with_twice_the_time(),
             Ok(slot) => slot,
             Err(error) => return self.unfinished = Some((self.batch.diffs.clone(), error)),
         };
@@ -111,12 +119,13 @@ impl Reading<'_> {
         };
         let read_all = async {
             let (mut parts, mut whole) =
-                (Parts::new(self.batch.diffs.clone(), split), Some(shared));
+                (Parts::new(self.batch.diffs.clone(), split), self.material.take());
             while let Some(part) = parts.next() {
-                let shared =
-                    whole.take().unwrap_or_else(|| briefing.request(self.batch, &part).into());
-                match self.read(conversations, &slot, &briefing.input.policy, &part, shared).await {
-                    Ok(None) => {}
+                let is_whole = whole.is_some();
+                let mut material =
+                    whole.take().unwrap_or_else(|| briefing.material(self.batch, &part, 0));
+                match self.read(conversations, &slot, &briefing.input.policy, &mut material).await {
+                    Ok(None) => self.material = is_whole.then_some(material),
                     Ok(Some(shortfall)) => parts.give_up(part, shortfall),
                     Err(failure) => parts.failed(part, failure),
                 }
@@ -129,18 +138,41 @@ impl Reading<'_> {
         }
     }
 
-    /// Returns why `part` does not count as read in spite of an answer.
+    /// Returns why the material does not count as read in spite of an answer.
     async fn read(
         &mut self,
         conversations: &Conversations,
         slot: &Slot<'_>,
         policy: &Policy,
-        part: &[FileDiff],
-        shared: Arc<Masked>,
+        material: &mut Material,
     ) -> Result<Option<Error>, Failure> {
-        let (reviewer, shown) = (self.reviewer, part.to_vec());
-        let (own, receipt) = (prompt::brief(policy, reviewer), &prompt::receipt(part));
-        let question = Question { form: form(self.batch.scope), shared, own, receipt };
+        self.evidence.extend(material.evidence.clone());
+        let task = Masked::wording(prompt::REVIEWER) + prompt::brief(policy, self.reviewer);
+        let before = self.findings.len();
+        let first = self.ask(conversations, slot, policy, material, task.clone(), USUAL_ROUNDS);
+        let shortfall = first.await?;
+        if shortfall.is_some() || !self.reviewer.looks_twice {
+            return Ok(shortfall);
+        }
+        // Without look-ups, the transcript does not hold the first task.
+        let first_task =
+            if material.transcript.found.is_empty() { task } else { Masked::default() };
+        let task =
+            first_task + request::second_look(&conversations.change, &self.findings[before..]);
+        self.ask(conversations, slot, policy, material, task, ROUNDS_OF_SECOND_LOOK).await
+    }
+
+    async fn ask(
+        &mut self,
+        conversations: &Conversations,
+        slot: &Slot<'_>,
+        policy: &Policy,
+        Material { transcript, diffs, .. }: &mut Material,
+        task: Masked,
+        rounds: usize,
+    ) -> Result<Option<Error>, Failure> {
+        let (reviewer, shown) = (self.reviewer, diffs.clone());
+        let question = Question { form: form(self.batch.scope), transcript, task, rounds };
         let Answered { answer: ReviewerAnswer { claims, recheck }, evidence, shortfall } =
             conversations.ask(slot, question).await?;
         let claims = claims.findings.into_iter();

@@ -1,7 +1,11 @@
 //! The part of a request that all reviewers of a batch share.
 
-use crate::change::FileDiff;
+use std::sync::Arc;
+
+use crate::change::{Change, FileDiff, size_of};
+use crate::context::{Context, Evidence, Seen, widen};
 use crate::finding::Finding;
+use crate::review::conversation::Transcript;
 use crate::review::findings::dismissal;
 use crate::review::input::Input;
 use crate::review::plan::ReadingList;
@@ -11,43 +15,66 @@ use crate::settings::Scope;
 use crate::text::Visible;
 
 const MOST_KNOWN_FINDINGS: usize = 30;
+const MOST_FOR_FUNCTIONS: usize = 7_500;
+const MOST_FOR_CONTEXT: usize = 3_000;
+const UPDATES: &str = "What you looked up when you last read it has changed:";
+const CONTEXT: &str = "From elsewhere in the repository, after the change:";
 
 /// What reviewers are told besides their batch.
 pub struct Briefing<'a> {
     pub input: &'a Input,
+    pub context: Context,
     /// Findings that need not be raised again.
     pub open: Vec<Finding>,
 }
 
+/// What all who read a batch start from.
+#[derive(Clone, Default)]
+pub struct Material {
+    pub transcript: Transcript,
+    /// As they are shown, with their functions whole.
+    pub diffs: Arc<[FileDiff]>,
+    /// The context that it holds.
+    pub evidence: Evidence,
+}
+
 impl Briefing<'_> {
-    /// `part` is the batch, or some of it.
-    pub(super) fn request(&self, batch: &ReadingList, part: &[FileDiff]) -> Masked {
-        let change = &self.input.change;
-        if batch.scope == Scope::File {
-            return prompt::diff(change, "One whole file, with the change to it marked:", part);
-        }
-        let mut text =
-            prompt::background(&self.input.policy, part.iter().map(|diff| diff.path.as_str()))
-                + prompt::diff(change, "The change:", part);
-        if batch.sees_all_files {
-            text += prompt::other_files(change, part);
-            let heading = "From elsewhere in the repository, after the change:";
-            text += section(
-                "context",
-                heading,
-                change.masker.mask(&self.input.context().for_batch(part)),
-            );
-        }
-        if batch.sees_all_files && batch.scope == Scope::Diff {
-            text += self.open_findings();
-        }
-        text + self.dismissed(part)
+    /// `part` is the batch, or some of it. What is given besides it takes at most `room` bytes.
+    pub(super) fn material(&self, batch: &ReadingList, part: &[FileDiff], room: usize) -> Material {
+        let (Input { change, policy, .. }, size) = (self.input, size_of(part));
+        let diffs = match batch.scope {
+            Scope::File => part.to_vec(),
+            _ => widen(change, part, (2_500 + size / 2).min(MOST_FOR_FUNCTIONS).min(room * 2 / 3)),
+        };
+        let (mut seen, mut evidence) = (Seen::of(&diffs), Evidence::default());
+        let text = match batch.scope {
+            Scope::File => {
+                prompt::diff(change, "One whole file, with the change to it marked:", &diffs)
+            }
+            Scope::Diff | Scope::Change => {
+                let mut text =
+                    prompt::background(policy, part.iter().map(|diff| diff.path.as_str()))
+                        + prompt::diff(change, "The change:", &diffs)
+                        + section("updates", UPDATES, change.masker.mask(&batch.updates));
+                if batch.sees_all_files {
+                    let context;
+                    let room = (1_500 + size / 6).min(MOST_FOR_CONTEXT).min(room / 3 + 1_500);
+                    (context, evidence) = self.context.about(part, &mut seen, room);
+                    text += prompt::other_files(change, part);
+                    text += section("context", CONTEXT, change.masker.mask(&context));
+                }
+                if batch.sees_all_files && batch.scope == Scope::Diff {
+                    text += self.open_findings();
+                }
+                text + self.dismissed(part)
+            }
+        };
+        let transcript = Transcript::starting_with(text, prompt::receipt(&diffs), seen);
+        Material { transcript, diffs: diffs.into(), evidence }
     }
 
     fn open_findings(&self) -> Masked {
-        let line = |finding: &Finding| {
-            format!("{} {} {}\n", finding.id, Visible(&finding.location()), Visible(&finding.title))
-        };
+        let line = |finding: &Finding| format!("{} {}", finding.id, place_and_title(finding));
         let lines: String = self.open.iter().take(MOST_KNOWN_FINDINGS).map(line).collect();
         section(
             "open",
@@ -68,4 +95,14 @@ impl Briefing<'_> {
             self.input.policy.masked(&lines.take(MOST_KNOWN_FINDINGS).collect::<String>()),
         )
     }
+}
+
+pub(super) fn second_look(change: &Change, found: &[Finding]) -> Masked {
+    let found = found.iter().map(place_and_title).reduce(|all, next| all + &next);
+    let found = change.masker.mask(found.as_deref().unwrap_or("nothing"));
+    section("found", "\nThe first pass found:", found) + Masked::wording(prompt::SECOND_LOOK)
+}
+
+fn place_and_title(finding: &Finding) -> String {
+    format!("{} {}\n", Visible(&finding.location()), Visible(&finding.title))
 }

@@ -1,0 +1,69 @@
+//! A push is a part of its branch. What a review of the branch has read, the push's review need not read again.
+
+use std::collections::BTreeMap;
+
+use super::fingerprint::{Fingerprints, notes_of};
+use super::snapshot::{Covered, Key, Snapshot};
+use crate::change::{Change, Mark};
+use crate::context::{function_at, identifiers};
+use crate::finding::Finding;
+use crate::git::hex;
+use crate::review::findings::life::{State, Tracked};
+use crate::review::input::Input;
+
+/// Takes over `branch`, a review of the very tree that is pushed, unless that lacks a reviewer or a file.
+/// Returns the push's snapshot, and the branch's open findings that are not this push's doing.
+pub(super) fn adopt(
+    input: &Input,
+    fingerprints: &Fingerprints,
+    key: &Key,
+    branch: Snapshot,
+) -> Option<(Snapshot, Vec<Finding>)> {
+    let change = &input.change;
+    let mut coverage = BTreeMap::<String, BTreeMap<_, _>>::new();
+    for file in change.files.iter().filter(|file| file.diff().is_some()) {
+        let path = file.path();
+        for reviewer in input.policy.reviewers.iter().filter(|it| it.sees(path)).map(|it| it.name())
+        {
+            let read = branch.covered(path, reviewer)?;
+            let is_the_same = read.head == hex(change.version(path))
+                && Some(&read.fingerprint) == fingerprints.for_file(input, reviewer, path).as_ref()
+                && branch.evidence.holds(&read.evidence);
+            let (base, notes) =
+                (hex(file.delta.old_side().map(|old| old.id)), notes_of(change, path));
+            let covered = is_the_same.then(|| Covered { base, notes, ..read.clone() })?;
+            coverage.entry(path.to_owned()).or_default().insert(reviewer.to_owned(), covered);
+        }
+    }
+    let is_edited_by_branch = |path: &String| branch.coverage.contains_key(path);
+    let is_of_push =
+        |tracked: &Tracked| is_of_push(change, tracked, is_edited_by_branch(&tracked.finding.file));
+    let findings = branch.findings.iter().filter(|tracked| *tracked.state() != State::Fixed);
+    let (own, others): (Vec<Tracked>, Vec<Tracked>) = findings.cloned().partition(is_of_push);
+    let snapshot = Snapshot {
+        key: key.clone(),
+        coverage,
+        findings: own,
+        evidence: branch.evidence,
+        ..Snapshot::default()
+    };
+    Some((
+        snapshot,
+        others.into_iter().filter(Tracked::is_open).map(|tracked| tracked.finding).collect(),
+    ))
+}
+
+/// In doubt it is.
+fn is_of_push(change: &Change, tracked: &Tracked, is_edited_by_branch: bool) -> bool {
+    let (finding, Change { repo, range, .. }) = (&tracked.finding, change);
+    let raised_on = tracked.raised_on.as_deref().and_then(|id| repo.object_id(id).ok());
+    if raised_on.zip(range.base.commit).is_some_and(|(commit, base)| repo.contains(base, commit)) {
+        return false;
+    }
+    let function = tracked.line().and_then(|line| function_at(change, &finding.file, line));
+    let mut edits =
+        change.diffs().flat_map(|diff| diff.lines()).filter(|line| line.mark != Mark::Context);
+    let is_used = function
+        .is_some_and(|(name, _)| edits.any(|line| identifiers(&line.text).any(|it| it == name)));
+    is_used || !is_edited_by_branch || change.file(&finding.file).is_some()
+}
