@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::flags::{OutputArgs, ReviewArgs};
-use crate::error::Result;
-use crate::files::read_text;
-use crate::settings::{ModelSettings, Options, Untracked};
+use super::stdin;
+use crate::error::{Error, Result};
+use crate::files::{read_bytes, read_text};
+use crate::settings::{ChangeSpec, ModelSettings, Options, Untracked};
+use std::path::Path;
 
 const EXIT_CODES: &str = "Exit codes:
   0    approved, or approved with comments
@@ -31,6 +33,10 @@ pub struct Cli {
     /// The same as DIFF
     #[arg(short, long, conflicts_with = "change")]
     pub diff: Option<String>,
+
+    /// Review a diff or a format-patch series, against DIFF or else HEAD; - is stdin
+    #[arg(long, value_name = "FILE")]
+    pub patch: Option<PathBuf>,
 
     /// Anywhere inside the repository
     #[arg(short, long, global = true, default_value = ".", value_name = "DIR")]
@@ -98,9 +104,13 @@ pub enum Command {
 impl Cli {
     pub fn options(&self) -> Result<Options> {
         let options = self.review.options(&self.cwd)?;
+        let named = self.change.as_ref().or(self.diff.as_ref()).map(ChangeSpec::from);
         let from_file = self.intent_file.as_deref().map(read_text).transpose()?;
         Ok(Options {
-            diff: self.change.as_ref().or(self.diff.as_ref()).map_or(options.diff, Into::into),
+            diff: match &self.patch {
+                Some(file) => patch_on(named, file)?,
+                None => named.unwrap_or(options.diff),
+            },
             untracked: match (self.untracked, self.no_untracked) {
                 (true, _) => Untracked::All,
                 (_, true) => Untracked::None,
@@ -111,4 +121,15 @@ impl Cli {
             ..options
         })
     }
+}
+
+fn patch_on(base: Option<ChangeSpec>, file: &Path) -> Result<ChangeSpec> {
+    let ChangeSpec::Since(base) = base.unwrap_or("HEAD".into()) else {
+        return Err(Error::new(
+            "a patch applies to one commit",
+            "Name it, as in `swarm-review main --patch FILE`, or leave it out for HEAD.",
+        ));
+    };
+    let content = if file == Path::new("-") { stdin::read_all()? } else { read_bytes(file)? };
+    Ok(ChangeSpec::Patch { base, content })
 }

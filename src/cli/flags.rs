@@ -25,7 +25,7 @@ pub struct ReviewArgs {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub instructions: Option<String>,
 
-    /// [default: normal]
+    /// How hard to look; high takes a second look, at a higher cost [default: normal]
     #[arg(long, value_name = "LEVEL")]
     pub effort: Option<Effort>,
 

@@ -1,9 +1,11 @@
 //! Notices a diff on stdin. Stdin may be a caller's own, as in a `while read` loop or a git hook, so
-//! it is only ever peeked at.
+//! it is only peeked at, unless the user asks for it to be read.
 
+use std::io::Read;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::text::decode;
 
 /// How long a writer may take to begin, and how long if it stands before us in a shell's pipeline.
@@ -12,9 +14,15 @@ const PATIENCE_IN_A_PIPELINE: Duration = Duration::from_secs(2);
 
 pub fn diff_is_not_read() -> Error {
     Error::new(
-        "a diff on stdin is not read",
-        "Name the change instead, as in `swarm-review main...HEAD`, `swarm-review staged`, or `swarm-review HEAD` for uncommitted work. For a patch file, `git apply` it first.",
+        "a diff on stdin is not read unasked",
+        "Add `--patch -` to review it. Or name the change, as in `swarm-review main...HEAD` or `swarm-review staged`.",
     )
+}
+
+pub fn read_all() -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    let read = std::io::stdin().read_to_end(&mut content);
+    read.map(|_| content).map_err(|why| Error::file("read", Path::new("stdin"), why))
 }
 
 /// [`holds_diff`], after a moment for a writer that has yet to write.

@@ -5,6 +5,7 @@ mod default_branch;
 mod description;
 mod hidden;
 mod left_out;
+mod patch;
 mod push;
 mod range;
 mod repo;

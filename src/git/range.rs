@@ -24,7 +24,7 @@ pub struct Range {
     pub target: Option<Oid>,
     /// The branch that the head is on.
     pub branch: Option<String>,
-    /// The head is not the tree of its commit.
+    /// The head is the tree of no commit that the repository has.
     pub uncommitted: bool,
     /// The work on the disk that the change does not hold.
     pub left_out: Vec<LeftOut>,
@@ -78,6 +78,7 @@ impl Range {
             ChangeSpec::Staged => as_asked(Self::of_staged(repo)?),
             ChangeSpec::Unstaged => as_asked(Self::of_unstaged(repo, untracked)?),
             ChangeSpec::Push(push) => as_asked(Self::of_push(repo, push)?),
+            ChangeSpec::Patch { base, content } => as_asked(Self::of_patch(repo, base, content)?),
         };
         range.commits = match range.head.commit {
             Some(head) if range.pushed.is_empty() => {
@@ -136,6 +137,18 @@ impl Range {
             base,
             target,
             pushed,
+            ..Self::default()
+        })
+    }
+
+    fn of_patch(repo: &Repo, name: &str, content: &[u8]) -> Result<Self> {
+        let base = if name == "HEAD" { last_commit(repo)? } else { repo.resolve_base(name)? };
+        Ok(Self {
+            description: format!("A patch, against {}", description::name(name)),
+            head: repo.apply_patches(&base, content)?,
+            uncommitted: true,
+            target: base.tree,
+            base,
             ..Self::default()
         })
     }

@@ -23,6 +23,11 @@ pub enum ChangeSpec {
     Staged,
     Unstaged,
     Push(Push),
+    /// A diff or a `format-patch` series, as it would apply to the revision `base`.
+    Patch {
+        base: String,
+        content: Vec<u8>,
+    },
 }
 
 impl<Text: AsRef<str>> From<Text> for ChangeSpec {
@@ -51,6 +56,7 @@ impl fmt::Display for ChangeSpec {
             Self::Staged => f.write_str("staged"),
             Self::Unstaged => f.write_str("unstaged"),
             Self::Push(push) => write!(f, "push to {}", push.remote_ref),
+            Self::Patch { base, .. } => write!(f, "patch on {base}"),
         }
     }
 }

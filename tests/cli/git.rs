@@ -3,6 +3,7 @@
 mod current;
 mod hidden;
 mod left_out;
+mod patch;
 #[cfg(target_os = "linux")]
 mod stdin;
 

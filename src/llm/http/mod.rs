@@ -6,7 +6,7 @@ mod server;
 mod stream;
 
 use std::sync::OnceLock;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Response, Url};
@@ -30,6 +30,7 @@ use crate::settings::{Environment, ModelSettings};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const MAX_FACTS_BYTES: usize = 8 << 20;
+const LONGEST_LOAD: Duration = Duration::from_secs(600);
 const INQUIRY_TIMEOUT: Duration = Duration::from_secs(10);
 /// The ways in which a local server's base URL may end, after the server's own address.
 const API_PATHS: [&str; 4] = ["/chat/completions", "/api/chat", "/api", "/v1"];
@@ -140,13 +141,22 @@ impl Endpoint {
     /// A failure is not reported here: if it matters, the request that follows meets it too.
     async fn inquire(&self, url: Url, body: Option<Value>) -> Option<Value> {
         let client = self.client().ok()?;
-        let request = match body {
-            Some(body) => client.post(url).json(&body),
-            None => client.get(url),
-        };
-        let request = request.headers(self.headers.clone().ok()?).timeout(INQUIRY_TIMEOUT);
-        let response = request.send().await.ok()?.error_for_status().ok()?;
-        serde_json::from_str(&stream::read_up_to(MAX_FACTS_BYTES, Vec::new(), response).await).ok()
+        let began = Instant::now();
+        loop {
+            let request = match &body {
+                Some(body) => client.post(url.clone()).json(body),
+                None => client.get(url.clone()),
+            };
+            let request = request.headers(self.headers.clone().ok()?).timeout(INQUIRY_TIMEOUT);
+            let response = request.send().await.ok()?;
+            let is_success = response.status().is_success();
+            let text = stream::read_up_to(MAX_FACTS_BYTES, Vec::new(), response).await;
+            // llama.cpp listens, and refuses everything, until it has loaded its model.
+            if is_success || !text.contains("Loading model") || began.elapsed() > LONGEST_LOAD {
+                return serde_json::from_str(&text).ok().filter(|_| is_success);
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
     }
 
     pub fn check_key(&self) -> Result<()> {

@@ -21,7 +21,7 @@ fn a_diff_on_stdin_is_an_error_that_names_what_works() {
         r#"(sleep 0.2; cat ../fix.diff) | "$0" --offline"#,
         r#""$0" --offline < ../fix.diff"#,
     ] {
-        shell(&repo, script).fails_with(&["a diff on stdin is not read", "main...HEAD"]);
+        shell(&repo, script).fails_with(&["a diff on stdin is not read", "--patch -"]);
     }
 }
 

@@ -208,3 +208,11 @@ fn the_receipt_is_needed_only_where_the_size_is_unknown() {
         review(&repo, "lmstudio", &model.url(), &["--no-cache"]).exits(code);
     }
 }
+
+#[test]
+fn a_server_that_is_still_loading_its_model_is_waited_for() {
+    let model = llama_cpp(quiet_server(), 8_192).loading(3);
+    let report = review(&Repo::with_bug(), "openai-compatible", &model.url(), &[]).exits(0).json();
+    assert_eq!(report["totalUsage"]["requests"], 1);
+    assert!(model.inquiries().contains(&"/props?model=mock".to_owned()));
+}

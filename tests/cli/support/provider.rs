@@ -57,6 +57,7 @@ struct State {
     /// What the server says of itself, by path.
     pages: BTreeMap<String, Value>,
     inquiries: Vec<String>,
+    refusals_left: usize,
     in_flight: usize,
     most_in_flight: usize,
     stopped: bool,
@@ -83,6 +84,12 @@ impl Provider {
     /// It answers with `page` when it is asked about itself at `path`.
     pub fn showing(self, path: &str, page: Value) -> Self {
         self.state.lock().unwrap().pages.insert(path.to_owned(), page);
+        self
+    }
+
+    /// Like llama.cpp while it loads its model, it refuses this many requests of any kind.
+    pub fn loading(self, refusals: usize) -> Self {
+        self.state.lock().unwrap().refusals_left = refusals;
         self
     }
 
@@ -138,6 +145,11 @@ fn serve(
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let request = read_request(&stream)?;
+    if let left @ 1.. = &mut state.lock().unwrap().refusals_left {
+        *left -= 1;
+        let body = r#"{"error":{"message":"Loading model","type":"unavailable_error","code":503}}"#;
+        return write!(stream, "HTTP/1.1 503 Status\r\nConnection: close\r\n\r\n{body}");
+    }
     if request.role.is_empty() && request.prompt.is_empty() {
         let mut locked = state.lock().unwrap();
         locked.inquiries.push(request.path.clone());
