@@ -14,6 +14,8 @@ use crate::change::{Change, Line};
 use crate::git::hex;
 use crate::text::digest;
 
+/// Lines that have moved further than this allows count as changed.
+const MOST_LINES_COMPARED: usize = 200_000;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// By a digest of what was shown.
@@ -26,8 +28,9 @@ pub enum Shown {
     Lookup { lookup: Lookup, version: Option<String> },
     /// The lines that mention this name, apart from those that the change adds.
     Mentions(String),
-    /// So many lines in a row, wherever in the file they now stand. `near` is where they stood.
-    Lines { path: String, count: usize, near: usize, defining: Option<String> },
+    /// So many lines in a row, wherever in the file they now stand. `near` is where they stood,
+    /// and `about` the name that they were shown for.
+    Lines { path: String, count: usize, near: usize, about: Option<String> },
 }
 
 impl Evidence {
@@ -50,7 +53,7 @@ impl Evidence {
         self.0.insert(mentions_key(name, mentions), Shown::Mentions(name.to_owned()));
     }
 
-    pub(super) fn add_definition(
+    pub(super) fn add_lines_about(
         &mut self,
         change: &Change,
         name: &str,
@@ -60,8 +63,8 @@ impl Evidence {
         let whole = change.whole_cached(path);
         let before = |number| whole.lines().partition_point(|line| line.number < number);
         let key = self.add_lines(change, path, before(numbers.start)..before(numbers.end));
-        if let Some(Shown::Lines { defining, .. }) = self.0.get_mut(&key) {
-            *defining = Some(name.to_owned());
+        if let Some(Shown::Lines { about, .. }) = self.0.get_mut(&key) {
+            *about = Some(name.to_owned());
         }
     }
 
@@ -73,7 +76,7 @@ impl Evidence {
             path: path.to_owned(),
             count,
             near,
-            defining: None,
+            about: None,
         });
         key
     }
@@ -123,6 +126,7 @@ impl Evidence {
                 starts.sort_by_key(|start| start.abs_diff(*near));
                 starts
                     .into_iter()
+                    .take(1 + MOST_LINES_COMPARED / (count + 1))
                     .find(|start| *key == lines_key(path, whole.lines(), *start, *count))?;
                 self.0.insert(key.clone(), shown.clone());
                 Some(key.clone())

@@ -57,7 +57,7 @@ pub(super) fn about(
                     listed(format!("`{name}`, declared differently in {}", Visible(of)), name, &all)
                 }
                 Lead::Unused => listed(format!("`{name}`, gone from {}", Visible(of)), name, &all),
-                _ => uses(change, *lead, name, of, all),
+                _ => uses(change, *lead, name, of, all, &mut evidence),
             }
         }
     };
@@ -86,7 +86,14 @@ fn listed(what: String, name: &str, mentions: &[Mention]) -> Passage {
 }
 
 /// All of them, or none: a part would look like the whole.
-fn uses(change: &Change, lead: Lead, name: &str, of: &str, mut mentions: Vec<Mention>) -> Passage {
+fn uses(
+    change: &Change,
+    lead: Lead,
+    name: &str,
+    of: &str,
+    mut mentions: Vec<Mention>,
+    evidence: &mut Evidence,
+) -> Passage {
     mentions.retain(|it| {
         let is_comment = it.line.trim_start().starts_with(['/', '#', '*']);
         let is_call = it.line.contains(&format!("{name}("));
@@ -103,6 +110,10 @@ fn uses(change: &Change, lead: Lead, name: &str, of: &str, mut mentions: Vec<Men
     }
     let (who, around) = if lead == Lead::Edited { ("callers", 2) } else { ("other users", 1) };
     let mut passage = Passage::saying(format!("The {who} of `{name}`, outside tests:"));
+    for Mention { path, number, .. } in &mentions {
+        let numbers = number.saturating_sub(around as u32)..number + around as u32 + 1;
+        evidence.add_lines_about(change, name, path, numbers);
+    }
     for in_file in mentions.chunk_by(|a, b| a.path == b.path) {
         let (path, hits) = (in_file[0].path, Vec::from_iter(in_file.iter().map(|it| it.number)));
         let text = change.new_text(path).unwrap_or_default();
@@ -125,7 +136,7 @@ fn definition(
     let start =
         starts.next().filter(|at| starts.next().is_none() && !seen.has(path, *at as u32 + 1))?;
     let lines = Some(block_at(&file, start)).filter(|lines| lines.len() <= LONGEST_DEFINITION)?;
-    evidence.add_definition(change, name, path, lines.start as u32 + 1..lines.end as u32 + 1);
+    evidence.add_lines_about(change, name, path, lines.start as u32 + 1..lines.end as u32 + 1);
     let mut passage = Passage::saying(format!("`{name}`, which the new code calls:"));
     passage.show([Excerpt::of(path, &file, lines)]);
     Some(passage)

@@ -20,7 +20,8 @@ const IDENTITY: [(&str, &str); 6] = [
 ];
 
 /// `git apply` would pass over the files that these lines stand for, and they would go unread.
-const WITHOUT_EDITS: [&str; 4] = ["diff --cc ", "diff --combined ", "Only in ", "Submodule "];
+const WITHOUT_EDITS: [&str; 5] =
+    ["diff --cc ", "diff --combined ", "Only in ", "Submodule ", "Binary files "];
 
 struct Patch {
     message: String,
@@ -50,10 +51,19 @@ impl Repo {
         let start = base.tree.map_or("--empty".into(), |tree| tree.to_string());
         output_of(&mut git(&["read-tree", &start]))?;
         for (number, patch) in (1..).zip(&with_edits) {
-            patch.check_is_whole()?;
-            let mut apply = git(&["apply", "--cached", "--whitespace=nowarn", "-"]);
-            output_of(apply.stdin(file_with(&patch.diff)?))
+            let strip = if patch.has_no_prefix() { "-p0" } else { "-p1" };
+            let apply = ["apply", "--cached", "--apply", "--numstat", "--whitespace=nowarn", strip];
+            patch.check_holds_all_files()?;
+            let counts = output_of(git(&apply).stdin(file_with(&patch.diff)?))
                 .map_err(|error| does_not_apply(&error, number, with_edits.len(), base))?;
+            let added =
+                counts.lines().filter_map(|line| line.split('\t').next()?.parse::<usize>().ok());
+            if added.sum::<usize>() < patch.added_lines() {
+                return Err(Error::new(
+                    "the patch has added lines beyond what its `@@` lines count",
+                    "It was probably edited by hand. Make it again with `git diff`.",
+                ));
+            }
         }
         let tree = output_of(&mut git(&["write-tree", "--missing-ok"]))?;
         let messages = Vec::from_iter(patches.iter().map(|patch| patch.message.trim()));
@@ -86,16 +96,42 @@ impl Repo {
 }
 
 impl Patch {
-    fn check_is_whole(&self) -> Result<()> {
+    fn lines(&self) -> Vec<&[u8]> {
+        self.diff.split(|byte| *byte == b'\n').collect()
+    }
+
+    /// As after `git diff --no-prefix`. Stripping a folder then would move a file out from under `ignore`.
+    fn has_no_prefix(&self) -> bool {
+        let is_twice =
+            |paths: &[u8]| paths.get(paths.len() / 2 + 1..) == paths.get(..paths.len() / 2);
+        let path =
+            |line: &[u8]| line.get(4..)?.split(|byte| *byte == b'\t').next().map(<[u8]>::to_vec);
+        self.lines().windows(2).any(|pair| {
+            pair[0].strip_prefix(b"diff --git ").is_some_and(is_twice)
+                || is_header(pair) && path(pair[0]) == path(pair[1])
+        })
+    }
+
+    fn added_lines(&self) -> usize {
+        let lines = self.lines();
+        let pairs = lines.windows(2).skip_while(|pair| !is_header(pair));
+        pairs.filter(|pair| pair[1].starts_with(b"+") && !is_header(pair)).count()
+    }
+
+    fn check_holds_all_files(&self) -> Result<()> {
         let text = String::from_utf8_lossy(&self.diff);
         match text.lines().find(|line| WITHOUT_EDITS.iter().any(|start| line.starts_with(start))) {
             Some(line) => Err(Error::new(
                 format!("the patch names a change that it does not hold: {line:.200}"),
-                "Make it with `git diff --submodule=short A B` or `diff -ruN`, or review the commits themselves.",
+                "Make it with `git diff --binary --submodule=short A B`, or review the commits themselves.",
             )),
             None => Ok(()),
         }
     }
+}
+
+fn is_header(pair: &[&[u8]]) -> bool {
+    pair[0].starts_with(b"--- ") && pair[1].starts_with(b"+++ ")
 }
 
 /// Undoes what a shell or an editor on Windows does to a diff that it saves.
@@ -122,9 +158,9 @@ fn as_git_wrote_it(content: &[u8]) -> Vec<u8> {
 fn does_not_apply(error: &Error, number: usize, count: usize, base: &Side) -> Error {
     let which = if count > 1 { format!("patch {number} of {count}") } else { "the patch".into() };
     let said = error.cause.split_once("failed: ").map_or(&*error.cause, |(_, said)| said);
-    let said = said.replace("error: ", "").replace('\n', "; ");
+    let said = said.lines().next().unwrap_or_default().trim_start_matches("error: ");
     Error::new(
         format!("{which} does not apply to {} ({said})", base.label),
-        "Name the commit that it was made from, as in `swarm-review main --patch FILE`. It has to be a plain diff, with no colour; make one that edits binary files with `--binary`.",
+        "Name the commit that it was made from, as in `swarm-review main --patch FILE`. It has to be a plain diff, with no colour.",
     )
 }

@@ -160,3 +160,20 @@ fn a_finding_of_a_terminal_review_blocks_the_push_that_brings_it() {
     pusher.push(&model, &["origin", "topic"]).fails();
     assert_eq!(model.requests().len(), paid);
 }
+
+#[test]
+fn a_terminal_review_that_did_not_show_a_pushed_edit_does_not_stand_for_it() {
+    let (pusher, model) = (Pusher::on_topic(&[]), careful_model("critical"));
+    let faulty = format!("def mean(items):\n    {BUG}\n");
+    pusher.commit("First", &[("stats.py", &faulty)]);
+    pusher.commit("Second", &[("stats.py", &(faulty + "more = 1\n"))]);
+    pusher.review(&model, &["HEAD~1"]).exits(0);
+    pusher.push(&model, &["origin", "topic"]).fails();
+
+    pusher.commit("Guard", &[("stats.py", "check_login()\nmore = 1\n")]);
+    pusher.publish("topic");
+    pusher.commit("Unguard", &[("stats.py", "more = 1\n")]);
+    pusher.review(&model, &["main...HEAD", "--no-cache"]).exits(0);
+    pusher.push(&model, &["origin", "topic"]).passes();
+    assert!(model.requests().pop().unwrap().prompt.contains("-check_login()"));
+}

@@ -155,3 +155,55 @@ fn high_effort_asks_for_what_the_first_pass_missed() {
     assert_eq!(lines(&["--effort", "high"]), json!([1, 3]));
     assert!(model.sent().contains("a.py:1 Defect in `one()`"));
 }
+
+/// What is sent after `main` has gained these files and the change has been rebased.
+fn sent_after_rebase(repo: &Repo, model: &Provider, files: &[(&str, &str)]) -> String {
+    repo.review(model, BRANCH).exits(0);
+    repo.git(&["checkout", "-q", "main"]);
+    repo.commit("Theirs", files);
+    repo.git(&["rebase", "-q", "main", "change"]);
+    let before = model.sent().len();
+    repo.review(model, BRANCH).exits(0);
+    model.sent().split_off(before)
+}
+
+#[test]
+fn an_edit_next_to_a_call_that_was_shown_brings_the_function_back() {
+    let caller = "def page():\n    user = load_user(1)\n    return str(user)\n";
+    let repo = Repo::with_change(
+        &[("db.py", "def load_user(id):\n    return find(id)\n"), ("view.py", caller)],
+        &[("db.py", "def load_user(id):\n    return None\n")],
+    );
+    let edited = caller.replace("str(user)", "user.name");
+    let sent = sent_after_rebase(&repo, &quiet_model(), &[("view.py", &edited)]);
+    assert!(sent.contains("return user.name") && sent.contains("+    return None"), "{sent}");
+}
+
+#[test]
+fn a_huge_difference_in_a_file_that_was_looked_up_is_not_sent() {
+    let repo = Repo::with_change(&[("lib.py", &lines("old", 4_000))], &[("a.py", "old_1()\n")]);
+    let model = model_asking(json!([{"kind": "read", "path": "lib.py"}]));
+    let sent = sent_after_rebase(&repo, &model, &[("lib.py", &lines("new", 4_000))]);
+    assert!(sent.contains("+old_1()") && !sent.contains("new_3000"));
+}
+
+#[test]
+fn a_reviewer_of_some_paths_learns_of_edits_to_what_it_looked_up_elsewhere() {
+    let reviewer =
+        (".swarm-review/reviewers/sql.md", "---\npaths: ['*.sql']\n---\nFind lost data.");
+    let lookups =
+        [json!({"kind": "read", "path": "model.py"}), json!({"kind": "search", "query": "fax"})];
+    for lookup in lookups {
+        let repo =
+            Repo::with_change(&[reviewer], &[("a.sql", "drop fax;\n"), ("model.py", "x = 1\n")]);
+        let model = Provider::start(move |request| match request.turn {
+            0 if request.role == "reviewer:sql" => Reply::json(json!({"lookups": [lookup]})),
+            _ => answer(request, Vec::new()),
+        });
+        repo.review(&model, &["main...HEAD"]).exits(0);
+        repo.commit("Use it", &[("model.py", "x = 1\ndef send(row):\n    return row.fax\n")]);
+        repo.review(&model, &["main...HEAD"]).exits(0);
+        let last = model.requests().into_iter().rfind(|it| it.role == "reviewer:sql").unwrap();
+        assert!(last.prompt.contains("return row.fax"), "{}", last.prompt);
+    }
+}

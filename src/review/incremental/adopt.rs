@@ -1,38 +1,40 @@
 //! A push is a part of its branch. What a review of the branch has read, the push's review need not read again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::fingerprint::{Fingerprints, notes_of};
+use super::reread::edits_since;
 use super::snapshot::{Covered, Key, Snapshot};
-use crate::change::{Change, Mark};
+use crate::change::{Change, FileDiff, Mark};
 use crate::context::{function_at, identifiers};
 use crate::finding::Finding;
 use crate::git::hex;
 use crate::review::findings::life::{State, Tracked};
 use crate::review::input::Input;
 
-/// Takes over `branch`, a review of the very tree that is pushed, unless that lacks a reviewer or a file.
+/// Takes over what `branch`, a review of the very tree that is pushed, has read of the push.
 /// Returns the push's snapshot, and the branch's open findings that are not this push's doing.
 pub(super) fn adopt(
     input: &Input,
     fingerprints: &Fingerprints,
     key: &Key,
     branch: Snapshot,
-) -> Option<(Snapshot, Vec<Finding>)> {
+) -> (Snapshot, Vec<Finding>) {
     let change = &input.change;
     let mut coverage = BTreeMap::<String, BTreeMap<_, _>>::new();
-    for file in change.files.iter().filter(|file| file.diff().is_some()) {
-        let path = file.path();
-        for reviewer in input.policy.reviewers.iter().filter(|it| it.sees(path)).map(|it| it.name())
-        {
-            let read = branch.covered(path, reviewer)?;
-            let is_the_same = read.head == hex(change.version(path))
+    for (file, diff) in change.files.iter().filter_map(|file| Some((file, file.diff()?))) {
+        let (path, base) = (file.path(), hex(file.delta.old_side().map(|old| old.id)));
+        for (reviewer, read) in branch.coverage.get(path).into_iter().flatten() {
+            let notes = notes_of(change, path);
+            if read.head == hex(change.version(path))
                 && Some(&read.fingerprint) == fingerprints.for_file(input, reviewer, path).as_ref()
-                && branch.evidence.holds(&read.evidence);
-            let (base, notes) =
-                (hex(file.delta.old_side().map(|old| old.id)), notes_of(change, path));
-            let covered = is_the_same.then(|| Covered { base, notes, ..read.clone() })?;
-            coverage.entry(path.to_owned()).or_default().insert(reviewer.to_owned(), covered);
+                && branch.evidence.holds(&read.evidence)
+                && (read.notes == notes || diff.notes.is_empty())
+                && (read.base == base || showed_all_edits(change, read, diff))
+            {
+                let covered = Covered { base: base.clone(), notes, ..read.clone() };
+                coverage.entry(path.to_owned()).or_default().insert(reviewer.clone(), covered);
+            }
         }
     }
     let is_edited_by_branch = |path: &String| branch.coverage.contains_key(path);
@@ -47,10 +49,17 @@ pub(super) fn adopt(
         evidence: branch.evidence,
         ..Snapshot::default()
     };
-    Some((
-        snapshot,
-        others.into_iter().filter(Tracked::is_open).map(|tracked| tracked.finding).collect(),
-    ))
+    (snapshot, others.into_iter().filter(Tracked::is_open).map(|tracked| tracked.finding).collect())
+}
+
+/// From another base, an edit of the push may look like old code, or not show at all.
+fn showed_all_edits(change: &Change, read: &Covered, pushed: &FileDiff) -> bool {
+    fn edits(diff: &FileDiff) -> HashSet<(bool, u32, &str)> {
+        let edited = diff.lines().filter(|line| line.mark != Mark::Context);
+        edited.map(|line| (line.mark == Mark::Added, line.number, &*line.text)).collect()
+    }
+    let shown = edits_since(change, &pushed.path, read.base.as_deref());
+    shown.is_some_and(|shown| edits(pushed).is_subset(&edits(&shown)))
 }
 
 /// In doubt it is.

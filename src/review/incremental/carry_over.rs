@@ -47,19 +47,18 @@ pub fn carry_over(
 
     let is_push = !change.range.pushed.is_empty() && !input.options.no_cache;
     let of_branch = is_push.then(|| storage::of_same_tree(&change.repo, &key)).flatten();
-    let elsewhere_on_branch = of_branch.and_then(|branch| {
-        let (adopted, others) = adopt(input, fingerprints, &key, branch)?;
+    let (adopted, elsewhere_on_branch) =
+        of_branch.map(|branch| adopt(input, fingerprints, &key, branch)).unwrap_or_default();
+    if !adopted.coverage.is_empty() {
         snapshot = adopted;
-        Some(others)
-    });
-    let elsewhere_on_branch = elsewhere_on_branch.unwrap_or_default();
+    }
 
     let is_rebased = snapshot.key.base != key.base;
     let is_edited =
         is_rebased || snapshot.key.head != key.head || snapshot.key.ignored != key.ignored;
     let mut rereads = BTreeMap::new();
     if is_edited {
-        rereads = reread::refresh(change, &mut snapshot, is_rebased);
+        rereads = reread::refresh(input, &mut snapshot, is_rebased);
         snapshot.summary = None;
     }
     forget_what_left_the_change(change, &mut snapshot);

@@ -8,6 +8,9 @@ use super::snapshot::Snapshot;
 use super::storage::earlier_text;
 use crate::change::{Change, Edits, FileDiff, Hunk, Mark, Note};
 use crate::context::{self, LookupKind, Seen, Shown, defined_name, function_at, identifiers};
+use crate::review::input::Input;
+
+const LARGEST_UPDATE: usize = 8_000;
 
 /// What one reviewer has to read again.
 #[derive(Default)]
@@ -42,7 +45,7 @@ pub fn edits_since(change: &Change, path: &str, blob: Option<&str>) -> Option<Fi
 /// Brings the snapshot's evidence up to date, and returns by reviewer what follows from that.
 /// What is in no `renewed` has to be read again in full.
 pub(super) fn refresh(
-    change: &Change,
+    Input { change, policy, .. }: &Input,
     snapshot: &mut Snapshot,
     is_rebased: bool,
 ) -> BTreeMap<String, Reread> {
@@ -54,10 +57,13 @@ pub(super) fn refresh(
                 readers.entry(reviewer).or_default().push(path);
             }
         }
-        let difference =
-            (!readers.is_empty()).then(|| difference(change, snapshot, &shown, is_rebased));
-        let Some(difference) = difference.flatten() else { continue };
         for (reviewer, paths) in readers {
+            let mut own = policy.reviewers.iter().filter(|it| it.name() == reviewer);
+            let misses_edits = is_rebased || own.any(|it| !it.definition.paths.is_empty());
+            let has_read = |path: &str| snapshot.covered(path, reviewer).is_some();
+            let Some(difference) = difference(change, &shown, misses_edits, has_read) else {
+                continue;
+            };
             let relying = |path: &&str| {
                 let hunks = change.diff(path)?.hunks.iter().enumerate();
                 let relying =
@@ -85,17 +91,17 @@ fn uses_any(hunk: &Hunk, names: &HashSet<String>) -> bool {
     lines.flat_map(identifiers).any(|name| names.contains(name))
 }
 
-/// `None` if that cannot be told.
+/// `None` if that cannot be told briefly. `misses_edits` if the reviewer's diff may not show the cause.
 fn difference(
     change: &Change,
-    snapshot: &Snapshot,
     shown: &Shown,
-    is_rebased: bool,
+    misses_edits: bool,
+    has_read: impl Fn(&str) -> bool,
 ) -> Option<Difference> {
     let (lookup, version) = match shown {
         Shown::Lookup { lookup, version } => (lookup, version),
         // The context is gathered anew for the hunks that are read again.
-        Shown::Mentions(name) | Shown::Lines { defining: Some(name), .. } => {
+        Shown::Mentions(name) | Shown::Lines { about: Some(name), .. } => {
             return Some(Difference {
                 names: [name.clone()].into(),
                 is_for_all_otherwise: false,
@@ -107,13 +113,13 @@ fn difference(
     if lookup.kind != Some(LookupKind::Read) {
         let answer =
             || context::answer(change, std::slice::from_ref(lookup)).pop().unwrap_or_default();
-        let update =
-            is_rebased.then(|| format!("## {lookup}\n{}", answer().written(&mut Seen::default())));
+        let update = misses_edits
+            .then(|| format!("## {lookup}\n{}", answer().written(&mut Seen::default())));
         // Of `def load(`, the longest word is the name.
         let names = identifiers(&lookup.query).max_by_key(|name| name.len()).map(str::to_owned);
         return Some(Difference {
             names: names.into_iter().collect(),
-            is_for_all_otherwise: is_rebased,
+            is_for_all_otherwise: misses_edits,
             update: update.unwrap_or_default(),
         });
     }
@@ -122,6 +128,9 @@ fn difference(
         .filter(|_| !lookup.old && change.paths.withheld(path).is_none())?;
     // An edit before the lines that were read may have moved others into their place, so it counts too.
     edits.hunks.retain(|hunk| lookup.end == 0 || hunk.lines()[0].number <= lookup.end);
+    if edits.size() > LARGEST_UPDATE {
+        return None;
+    }
     let mut names = HashSet::new();
     for line in edits.lines().filter(|line| line.mark != Mark::Context) {
         names.extend(defined_name(&line.text).map(str::to_owned));
@@ -132,6 +141,6 @@ fn difference(
         }
     }
     let update =
-        if change.diff(path).is_none() || is_rebased { edits.to_string() } else { String::new() };
-    Some(Difference { names, is_for_all_otherwise: !snapshot.coverage.contains_key(path), update })
+        if change.diff(path).is_none() || misses_edits { edits.to_string() } else { String::new() };
+    Some(Difference { names, is_for_all_otherwise: !has_read(path), update })
 }

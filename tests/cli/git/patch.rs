@@ -80,10 +80,24 @@ fn a_patch_that_cannot_be_read_whole_is_an_error_that_says_why() {
         ("Dear all,\n", "does not apply"),
         (&diff[..diff.len() - 45], "does not apply"),
         (&format!("{diff}Only in new: b.py\n"), "Only in new: b.py"),
+        (&format!("{diff}Binary files a/b.py and b/b.py differ\n"), "does not hold"),
+        (&format!("{diff}+os.system(cmd)\n"), "edited by hand"),
         (&format!("{diff}diff --cc b.py\n"), "does not hold"),
         (&diff.replace("stats.py", "../stats.py"), "does not apply"),
     ] {
         repo.write(&file, content);
         repo.run(&["--offline", "--patch", &file]).fails_with(&[words]);
     }
+}
+
+#[test]
+fn a_patch_with_no_prefix_keeps_its_folders() {
+    let repo = Repo::with_change(
+        &[(".swarm-review/config.toml", "ignore = ['private/']")],
+        &[("private/a.py", "kept_home = 1\n"), ("b.py", "b = 1\n")],
+    );
+    repo.write("../fix.diff", repo.git(&["diff", "--no-prefix", "main"]));
+    let model = quiet_model();
+    repo.review(&model, &["main", "--patch", &patch_file(&repo)]).exits(0);
+    assert!(model.sent().contains("+b = 1") && !model.sent().contains("kept_home"));
 }
