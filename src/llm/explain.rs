@@ -72,10 +72,7 @@ pub(super) fn explain(fault: &Fault, target: &Target, masker: &Masker) -> Failur
             "reached its output limit before it had answered",
             "Lower --thinking-level, or choose a model with more room.",
         ),
-        Endless => (
-            "wrote a reply over the size limit",
-            "The model is probably repeating itself. Try again, or choose a stronger one.",
-        ),
+        Endless => ("wrote a reply with no end", "Try again, or choose a stronger model."),
         Refused => ("refused to answer", "Choose another model for this change."),
         BadRequest(_) => (
             "rejected the request",

@@ -102,6 +102,11 @@ impl Models {
         join_all(self.first_choices().map(|target| target.meet())).await;
     }
 
+    /// Whether requests of this role share a cached prefix only if they have the same schema.
+    pub fn caches_schema(&self, role: &Role) -> bool {
+        self.target(role).caches_schema()
+    }
+
     /// The most tokens that a request of this role and its reply may have, if that is known.
     pub fn context_tokens(&self, role: &Role) -> Option<u64> {
         self.target(role).state.lock().room.limit()

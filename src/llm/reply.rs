@@ -7,6 +7,8 @@ use crate::report::Usage;
 /// Several times what the largest output cap holds.
 pub(super) const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_REASONING_BYTES: usize = 4 << 20;
+const SHORTEST_LOOP: usize = 1_200;
+const LONGEST_PERIOD: usize = 4_000;
 
 #[derive(Default)]
 pub(super) struct Reply {
@@ -72,7 +74,10 @@ impl Reply {
         if self.text.len() + self.refusal.len() > MAX_TEXT_BYTES
             || self.reasoning_bytes > MAX_REASONING_BYTES
         {
-            return Err(FaultKind::Endless.into());
+            return Err(FaultKind::Endless.saying("it passed the size limit"));
+        }
+        if is_looping(self.text.as_bytes()) {
+            return Err(FaultKind::Endless.saying("it kept repeating itself"));
         }
         Ok(())
     }
@@ -113,4 +118,16 @@ impl Reply {
             cost: counts.billed,
         }
     }
+}
+
+/// Whether it ends in the same bytes three times over. A weak model would go on so up to its cap.
+fn is_looping(text: &[u8]) -> bool {
+    let repeats = || {
+        let end = text.last_chunk::<64>()?;
+        let before = &text[text.len().saturating_sub(LONGEST_PERIOD)..text.len() - 1];
+        let period = before.len() + 1 - end.len() - memchr::memmem::rfind(before, end)?;
+        let stretch = &text[text.len().checked_sub(SHORTEST_LOOP.max(3 * period))?..];
+        Some(stretch[period..] == stretch[..stretch.len() - period])
+    };
+    repeats().unwrap_or(false)
 }

@@ -24,8 +24,6 @@ pub struct Profile {
     /// The least prefix, in tokens, for which starting one request first lets its siblings read
     /// the cache. `None` where waiting cannot pay.
     pub min_cached_prefix: Option<u64>,
-    /// The schema is part of the cached prefix, so requests that share one must have the same.
-    pub caches_schema: bool,
     /// All that decides its answers, for cache keys. Never a key.
     pub identity: String,
     price: Option<Price>,
@@ -116,7 +114,7 @@ impl Target {
                 identity: format!("{}/{model} at {place}, thinking {level:?}", provider.name),
                 provider: provider.name.to_owned(),
                 model: choice.model,
-                caches_schema: cache.is_some() && provider.needs_key(),
+
                 min_cached_prefix: cache
                     .map(|(PromptCache::Automatic(n) | PromptCache::Marked(n))| n),
                 price: spec.price,
@@ -149,6 +147,12 @@ impl Target {
         if endpoint.is_local {
             self.server.get_or_init(meet).await;
         }
+    }
+
+    /// A hosted model's cached prefix begins with the schema. A local server keeps it out of the prompt.
+    pub fn caches_schema(&self) -> bool {
+        let kind = self.provider.server.or_else(|| self.server.get()?.kind);
+        self.profile.min_cached_prefix.is_some() && kind.is_none()
     }
 
     pub fn is_local(&self) -> bool {

@@ -117,41 +117,6 @@ fn a_model_that_only_looks_things_up_is_stopped() {
     assert_eq!(model.requests()[3].prompt.matches("## search x").count(), 16);
 }
 
-/// A small model asks for the same things for as long as its schema allows look-ups.
-#[test]
-fn a_model_that_repeats_a_lookup_is_offered_no_more() {
-    let model = Provider::start(|request| {
-        match request.body["response_format"].to_string().contains("lookups") {
-            true => {
-                Reply::json(json!({"lookups": vec![json!({"kind": "search", "query": "x"}); 3]}))
-            }
-            false => answer(request, Vec::new()),
-        }
-    });
-    Repo::with_bug().review(&model, &[]).exits(0);
-    let requests = model.requests();
-    assert_eq!(requests.len(), 2);
-    assert_eq!(requests[1].prompt.matches("## search x").count(), 1);
-    let schema = requests[1].body["response_format"].to_string();
-    assert!(schema.contains("maxItems"), "{schema}");
-}
-
-#[test]
-fn made_up_lookups_beside_an_answer_get_no_second_round() {
-    let model = Provider::start(|request| {
-        let found = vec![finding("warning", "stats.py", BUG)];
-        let lookup = json!({"kind": "read", "path": format!("nowhere/{}.py", request.turn)});
-        match request.body["response_format"].to_string().contains("lookups") {
-            true if request.role != "coordinator" => {
-                Reply::json(json!({"lookups": [lookup], "findings": found}))
-            }
-            _ => answer(request, found),
-        }
-    });
-    Repo::with_bug().review(&model, &[]).exits(0);
-    assert_eq!(model.roles(), ["coordinator", "reviewer:quality", "reviewer:quality"]);
-}
-
 #[test]
 fn the_coordinator_can_look_up_a_definition_and_drop_a_false_finding() {
     let repo =

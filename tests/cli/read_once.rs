@@ -90,11 +90,15 @@ fn the_coordinator_continues_the_reviewers_request_on_every_wire() {
 /// These providers' caches begin with the schema, and Anthropic's reaches only as far as a mark.
 #[test]
 fn a_hosted_provider_gets_one_schema_and_a_mark_after_the_last_results() {
-    for (provider, schema) in [("anthropic", "/output_config"), ("openai", "/text")] {
+    for (provider, schema) in [
+        ("anthropic", "/output_config"),
+        ("openai", "/text"),
+        ("openai-compatible", "/response_format"),
+    ] {
         let model = model_asking(json!([{"kind": "read", "path": "stats.py"}]));
         let (repo, url) = (Repo::with_bug(), model.url());
-        let mut command = repo.command(&["--provider", provider, "--base-url", &url]);
-        Run::of(command.env(format!("{}_API_KEY", provider.to_uppercase()), KEY)).exits(0);
+        let mut command = repo.command(&["--provider", provider, "--base-url", &url, "-m", "mock"]);
+        Run::of(command.env("SWARM_REVIEW_API_KEY", KEY)).exits(0);
         let [first, _, last] = &model.requests()[..] else { panic!("{provider}") };
         assert!(first.body.pointer(schema).unwrap().to_string().contains("decisions"));
         assert_eq!(first.body.pointer(schema), last.body.pointer(schema));

@@ -173,7 +173,7 @@ impl Conversations {
         let mut turns = transcript.turns.clone();
         turns.extend((!turns.is_empty()).then(|| Masked::wording(HANDED_ON)));
         turns.push(task);
-        let schema = match form.allows_lookups() && self.models.profile(role).caches_schema {
+        let schema = match form.allows_lookups() && self.models.caches_schema(role) {
             true => self.common_schema.clone(),
             false => form.schema.clone(),
         };

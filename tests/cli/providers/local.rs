@@ -216,3 +216,59 @@ fn a_server_that_is_still_loading_its_model_is_waited_for() {
     assert_eq!(report["totalUsage"]["requests"], 1);
     assert!(model.inquiries().contains(&"/props?model=mock".to_owned()));
 }
+
+#[test]
+fn a_reply_that_loops_is_cut_short_and_asked_for_again() {
+    let one = finding("warning", "stats.py", BUG);
+    for unit in [format!("{one},"), "\n ".into()] {
+        let looping = format!(r#"{{"findings":[{}"#, unit.repeat(2_000 / unit.len() + 3));
+        let has_looped = std::sync::atomic::AtomicBool::new(false);
+        let model = Provider::start(move |_| {
+            match has_looped.swap(true, std::sync::atomic::Ordering::Relaxed) {
+                // Were the loop not noticed, this would be a finished reply, and be sent back.
+                false => ollama_reply(&looping, Some("stop")),
+                true => ollama_reply(r#"{"findings":[]}"#, Some("stop")),
+            }
+        });
+        let model = ollama(model, 8_192);
+        review(&Repo::with_bug(), "ollama", &model.url(), &[]).exits(0);
+        assert_eq!(Vec::from_iter(model.requests().iter().map(|it| it.turn)), [0, 0]);
+    }
+}
+
+/// A small model asks for the same things for as long as its schema allows look-ups.
+#[test]
+fn a_model_that_repeats_a_lookup_is_offered_no_more() {
+    let model = Provider::start(|request| {
+        match request.body["response_format"].to_string().contains("lookups") {
+            true => {
+                Reply::json(json!({"lookups": vec![json!({"kind": "search", "query": "x"}); 3]}))
+            }
+            false => answer(request, Vec::new()),
+        }
+    });
+    let model = llama_cpp(model, 8_192);
+    review(&Repo::with_bug(), "openai-compatible", &model.url(), &[]).exits(0);
+    let requests = model.requests();
+    assert_eq!(requests.len(), 2);
+    assert_eq!(requests[1].prompt.matches("## search x").count(), 1);
+    let schema = requests[1].body["response_format"].to_string();
+    assert!(schema.contains("maxItems"), "{schema}");
+}
+
+#[test]
+fn made_up_lookups_beside_an_answer_get_no_second_round() {
+    let model = Provider::start(|request| {
+        let found = vec![finding("warning", "stats.py", BUG)];
+        let lookup = json!({"kind": "read", "path": format!("nowhere/{}.py", request.turn)});
+        match request.body["response_format"].to_string().contains("lookups") {
+            true if request.role != "coordinator" => {
+                Reply::json(json!({"lookups": [lookup], "findings": found}))
+            }
+            _ => answer(request, found),
+        }
+    });
+    let model = llama_cpp(model, 8_192);
+    review(&Repo::with_bug(), "openai-compatible", &model.url(), &[]).exits(0);
+    assert_eq!(model.roles(), ["coordinator", "reviewer:quality", "reviewer:quality"]);
+}

@@ -229,7 +229,9 @@ impl Reply {
             Flow::Failing => (start, finish(events(vec![wire.error_event()]))),
             Flow::Stalled => (start + &said, Then::Hang),
             Flow::Endless => {
-                let more = events(vec![wire.delta(&"and so on ".repeat(2000))]);
+                // Too long a round to be taken for a loop.
+                let counting: String = (0..4_000).map(|number| format!("{number} ")).collect();
+                let more = events(vec![wire.delta(&counting)]);
                 (start + &said, Then::Repeat(more))
             }
             Flow::KeepAlive => (head, Then::Repeat(": keep-alive\n\n".to_owned())),
