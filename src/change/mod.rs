@@ -42,6 +42,8 @@ use attributes::Attributes;
 use installed::Installed;
 use noise::Noise;
 
+const MOST_WHOLE_FILES_KEPT: usize = 32;
+
 pub struct Change {
     pub repo: Repo,
     pub range: Range,
@@ -174,9 +176,13 @@ impl Change {
         Hunk::whole(&self.new_text(path).unwrap_or_default(), hunks)
     }
 
-    /// The same, kept in memory for the next call.
+    /// The same, kept in memory for the next few calls.
     pub fn whole_cached(&self, path: &str) -> Hunk {
-        self.whole_files.lock().entry(path.to_owned()).or_insert_with(|| self.whole(path)).clone()
+        let mut kept = self.whole_files.lock();
+        if kept.len() >= MOST_WHOLE_FILES_KEPT && !kept.contains_key(path) {
+            kept.clear();
+        }
+        kept.entry(path.to_owned()).or_insert_with(|| self.whole(path)).clone()
     }
 
     /// The id of what the reviewed tree has at `path`.

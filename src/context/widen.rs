@@ -16,6 +16,7 @@ const LINES_AROUND: usize = 25;
 struct Selection {
     whole: Hunk,
     is_shown: Vec<bool>,
+    has_grown: bool,
 }
 
 /// The diffs with at most `room` more bytes. Code comes before tests, and what costs less before what costs more.
@@ -37,8 +38,11 @@ pub fn widen(change: &Change, diffs: &[FileDiff], mut room: usize) -> Vec<FileDi
         selections[index].iter_mut().for_each(|selection| selection.add(range.clone(), &mut room));
     }
     let widened = |(diff, selection): (&FileDiff, Option<Selection>)| match selection {
-        Some(selection) => FileDiff { hunks: selection.hunks(), ..diff.clone() },
-        None => diff.clone(),
+        // Its hunks keep the whole file in memory.
+        Some(selection) if selection.has_grown => {
+            FileDiff { hunks: selection.hunks(), ..diff.clone() }
+        }
+        _ => diff.clone(),
     };
     diffs.iter().zip(selections).map(widened).collect()
 }
@@ -49,7 +53,8 @@ impl Selection {
             true => Hunk::whole(&change.new_text(&diff.path)?, &diff.hunks),
             false => change.whole(&diff.path),
         };
-        let mut selection = Self { is_shown: vec![false; whole.lines().len()], whole };
+        let mut selection =
+            Self { is_shown: vec![false; whole.lines().len()], whole, has_grown: false };
         for hunk in &diff.hunks {
             let range =
                 selection.numbered(hunk.lines().first()?.number..hunk.lines().last()?.number + 1);
@@ -94,6 +99,7 @@ impl Selection {
         if let Some(left) = room.checked_sub(cost) {
             self.is_shown[range].fill(true);
             *room = left;
+            self.has_grown |= cost > 0;
         }
     }
 

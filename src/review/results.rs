@@ -21,7 +21,7 @@ use crate::report::TriagedHunk;
 use crate::settings::Scope;
 
 /// What a reviewer without findings saw may still help the coordinator, but a huge change has too much of it.
-const MOST_QUIET_BATCHES_KEPT: usize = 16;
+const MOST_QUIET_BATCHES_KEPT: usize = 4;
 
 #[derive(Default)]
 pub struct Results {

@@ -11,6 +11,7 @@ use futures::future::try_join_all;
 pub use decisions::FORM;
 
 use super::reviewers::Material;
+use crate::change::FileDiff;
 use crate::context::Evidence;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
@@ -34,7 +35,10 @@ pub struct BatchShown {
 }
 
 impl BatchShown {
-    pub fn add(&mut self, material: Material, findings: &[Finding]) {
+    pub fn add(&mut self, mut material: Material, findings: &[Finding]) {
+        // The transcript holds their lines.
+        let heading = |diff: &FileDiff| FileDiff { hunks: Vec::new(), ..diff.clone() };
+        material.diffs = material.diffs.iter().map(heading).collect();
         self.raised_in.extend(findings.iter().map(|finding| finding.file.clone()));
         self.readings.push(material);
         // The same request whichever reviewer answered first.
