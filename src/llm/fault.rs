@@ -140,6 +140,10 @@ impl From<FaultKind> for Fault {
 }
 
 impl Fault {
+    pub fn over_size_limit() -> Self {
+        FaultKind::Endless.saying("it passed the size limit")
+    }
+
     pub fn of_response(status: u16, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let json = json.get(0).unwrap_or(&json);

@@ -74,7 +74,7 @@ impl Reply {
         if self.text.len() + self.refusal.len() > MAX_TEXT_BYTES
             || self.reasoning_bytes > MAX_REASONING_BYTES
         {
-            return Err(FaultKind::Endless.saying("it passed the size limit"));
+            return Err(Fault::over_size_limit());
         }
         if is_looping(self.text.as_bytes()) {
             return Err(FaultKind::Endless.saying("it kept repeating itself"));

@@ -98,7 +98,7 @@ fn a_hosted_provider_gets_one_schema_and_a_mark_after_the_last_results() {
         let model = model_asking(json!([{"kind": "read", "path": "stats.py"}]));
         let (repo, url) = (Repo::with_bug(), model.url());
         let mut command = repo.command(&["--provider", provider, "--base-url", &url, "-m", "mock"]);
-        Run::of(command.env("SWARM_REVIEW_API_KEY", KEY)).exits(0);
+        Run::of(command.envs([("ANTHROPIC_API_KEY", KEY), ("OPENAI_API_KEY", KEY)])).exits(0);
         let [first, _, last] = &model.requests()[..] else { panic!("{provider}") };
         assert!(first.body.pointer(schema).unwrap().to_string().contains("decisions"));
         assert_eq!(first.body.pointer(schema), last.body.pointer(schema));

@@ -55,7 +55,7 @@ pub(super) async fn run(command: Command, input: &str, most_bytes: usize) -> Res
         let mut output = Vec::new();
         stdout.take(most_bytes as u64 + 1).read_to_end(&mut output).await.map_err(failed)?;
         if output.len() > most_bytes {
-            return Err(FaultKind::Endless.into());
+            return Err(Fault::over_size_limit());
         }
         Ok(String::from_utf8_lossy(&output).into_owned())
     };

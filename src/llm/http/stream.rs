@@ -52,7 +52,7 @@ impl ReplyReader<'_> {
             Some(b'{' | b'[') => {
                 let body = read_up_to(MAX_EVENT_BYTES, start, response).await;
                 if body.len() > MAX_EVENT_BYTES {
-                    return Err(FaultKind::Endless.into());
+                    return Err(Fault::over_size_limit());
                 }
                 self.read_frame(&body)
             }
@@ -69,7 +69,7 @@ impl ReplyReader<'_> {
         let chunks = response.bytes_stream().map(|chunk| {
             let chunk = chunk?;
             if since_last_event.fetch_add(chunk.len(), Relaxed) > MAX_EVENT_BYTES {
-                return Err(Fault::from(FaultKind::Endless));
+                return Err(Fault::over_size_limit());
             }
             Ok(chunk.to_vec())
         });
