@@ -24,15 +24,15 @@ pub(super) fn adopt(
     let mut coverage = BTreeMap::<String, BTreeMap<_, _>>::new();
     for (file, diff) in change.files.iter().filter_map(|file| Some((file, file.diff()?))) {
         let (path, base) = (file.path(), hex(file.delta.old_side().map(|old| old.id)));
+        let (head, notes) = (hex(change.version(path)), notes_of(change, path));
         for (reviewer, read) in branch.coverage.get(path).into_iter().flatten() {
-            let notes = notes_of(change, path);
-            if read.head == hex(change.version(path))
+            if read.head == head
                 && Some(&read.fingerprint) == fingerprints.for_file(input, reviewer, path).as_ref()
                 && branch.evidence.holds(&read.evidence)
                 && (read.notes == notes || diff.notes.is_empty())
                 && (read.base == base || showed_all_edits(change, read, diff))
             {
-                let covered = Covered { base: base.clone(), notes, ..read.clone() };
+                let covered = Covered { base: base.clone(), notes: notes.clone(), ..read.clone() };
                 coverage.entry(path.to_owned()).or_default().insert(reviewer.clone(), covered);
             }
         }
